@@ -1,0 +1,129 @@
+//! Measures the session from outside, in a pseudo-terminal. `docs/performance.md` has the figures.
+
+#[allow(dead_code)]
+#[path = "../tests/suite/common/mod.rs"]
+mod common;
+
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+
+use common::terminal::{F5, F7, Terminal, ctrl};
+use common::{CLTUI, Machine};
+
+fn timed(action: impl FnOnce()) -> f64 {
+    let started = Instant::now();
+    action();
+    started.elapsed().as_secs_f64() * 1e3
+}
+
+/// Prints the spread of some milliseconds, and gives their median.
+fn report(what: &str, mut times: Vec<f64>) -> f64 {
+    times.sort_by(f64::total_cmp);
+    let at = |fraction: f64| times[((times.len() - 1) as f64 * fraction).round() as usize];
+    println!(
+        "{what}: median {:.1} ms, 99th percentile {:.1} ms, worst {:.1} ms ({} samples)",
+        at(0.5),
+        at(0.99),
+        at(1.0),
+        times.len()
+    );
+    at(0.5)
+}
+
+/// Ten lines for each kernel. `salt` keeps a driver's cache from knowing it.
+fn program(lines: usize, salt: u128) -> String {
+    let kernel = |number: usize| {
+        format!(
+            "/* Smooths a row. */\nkernel void smooth{number}(global const float *in, global float *out, int n)\n{{\n    int i = get_global_id(0);\n    \
+             float sum = {salt}.0f;\n    for (int k = max(i - 2, 0); k < min(i + 3, n); k++)\n        sum += in[k] * exp(-fabs((float)(k - i)));\n    \
+             out[i] = sum;\n}}\n\n"
+        )
+    };
+    (0..lines / 10).map(kernel).collect()
+}
+
+fn first_frame(what: &str, machine: &Machine) {
+    machine.write("k.cl", program(3000, 0));
+    let once = |_| {
+        let started = Instant::now();
+        let mut terminal = Terminal::start(machine, &["k.cl"]);
+        terminal.sees("F1 help");
+        let elapsed = started.elapsed().as_secs_f64() * 1e3;
+        terminal.press(&ctrl('q')).ends();
+        elapsed
+    };
+    report(&format!("first frame, {what}"), (0..30).map(once).collect());
+}
+
+fn status_kib(terminal: &Terminal, field: &str) -> u64 {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", terminal.process_id())).unwrap();
+    status.lines().find_map(|line| line.strip_prefix(field)?.split_whitespace().next()?.parse().ok()).unwrap()
+}
+
+fn cpu_nanoseconds(terminal: &Terminal) -> u64 {
+    let threads = std::fs::read_dir(format!("/proc/{}/task", terminal.process_id())).unwrap().flatten();
+    let run_time =
+        |path: std::path::PathBuf| std::fs::read_to_string(path).ok()?.split(' ').next()?.parse::<u64>().ok();
+    threads.map(|thread| run_time(thread.path().join("schedstat")).unwrap()).sum()
+}
+
+fn typing_idling_and_memory(machine: &Machine) {
+    let salt = std::time::UNIX_EPOCH.elapsed().unwrap().as_millis();
+    machine.write("k.cl", program(3000, salt));
+    let mut terminal = Terminal::sized(machine, &["k.cl", "--device", "pocl", "--kernel", "smooth0"], 200, 50);
+    terminal.sees("· OpenCL").press(&ctrl('g'));
+    let (mut times, mut line) = (Vec::new(), 1505);
+    while times.len() < 2000 {
+        // A changed number makes each build a real one.
+        terminal.press(&format!("{line}:17\r")).sees(&format!(" {line}:17 ")).press("1").press(F7).sees("building");
+        for column in 19..100 {
+            let time = timed(|| _ = terminal.press(" ").sees(&format!(" {line}:{column} ")));
+            if terminal.text().contains("building") {
+                times.push(time);
+            }
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        terminal.until("the build's end", |terminal| !terminal.text().contains("building")).press(&ctrl('g'));
+        line += 10;
+    }
+    report("key to frame, 3,000 lines at 200x50, during a build", times);
+
+    terminal.press("1\r").press(F5).sees("✔ ok");
+    while terminal.receive(Duration::from_secs(2)) {}
+    let before = cpu_nanoseconds(&terminal);
+    std::thread::sleep(Duration::from_secs(10));
+    println!("CPU time in 10 idle seconds: {} ns", cpu_nanoseconds(&terminal) - before);
+    println!(
+        "peak resident memory of the interface process: {:.1} MB",
+        status_kib(&terminal, "VmHWM:") as f64 * 1024.0 / 1e6
+    );
+}
+
+fn devices_beside_clinfo(machine: &Machine) {
+    let once = |program: &str, args: &[&str]| {
+        timed(|| {
+            assert!(
+                machine
+                    .command(program)
+                    .args(args)
+                    .stdout(Stdio::null())
+                    .stderr(Stdio::null())
+                    .status()
+                    .unwrap()
+                    .success()
+            )
+        })
+    };
+    let (ours, theirs): (Vec<f64>, Vec<f64>) =
+        (0..21).map(|_| (once(CLTUI, &["devices"]), once("clinfo", &[]))).skip(1).unzip();
+    println!("ratio: {:.2}", report("cltui devices", ours) / report("clinfo", theirs));
+}
+
+fn main() {
+    let machine = Machine::with_every_driver();
+    print!("{}", String::from_utf8_lossy(&machine.output(&["devices", "--list"]).stdout));
+    first_frame("these drivers", &machine);
+    first_frame("a driver that hangs", &Machine::with_pocl().with_faulty_driver("hang()"));
+    typing_idling_and_memory(&machine);
+    devices_beside_clinfo(&machine);
+}

@@ -1,0 +1,117 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::launch::spec::Overrides;
+
+/// A terminal workbench for OpenCL that explains every failure.
+///
+/// Without a command, opens the interactive session on FILE, or on an example.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true)]
+#[command(
+    after_help = "Exit status: 0 no error found, 1 an error in the program, 2 a wrong call or unreadable input, 3 no usable device."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    /// Kernel files; several are one program, joined in order
+    #[arg(value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// The device to start with: an id, gpu, cpu, or part of a platform's or device's name
+    #[arg(long, value_name = "SEL")]
+    pub device: Option<String>,
+    #[command(flatten)]
+    pub program: ProgramFlags,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Show platforms, devices and their properties
+    Devices(DevicesArgs),
+    /// Build a program with the driver, and show what its log says
+    Build(WorkArgs),
+    /// Build a program and launch its kernel
+    Run(WorkArgs),
+}
+
+#[derive(Args)]
+pub struct Common {
+    /// An id from `devices`, gpu, cpu, or part of a platform's or device's name (repeatable)
+    #[arg(long = "device", value_name = "SEL")]
+    pub devices: Vec<String>,
+    /// Use every device
+    #[arg(long, conflicts_with = "devices")]
+    pub all: bool,
+    /// Print one JSON object, and nothing else, on standard output
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct DevicesArgs {
+    #[command(flatten)]
+    pub common: Common,
+    /// One line for each device, without properties
+    #[arg(long, short, conflicts_with = "json")]
+    pub list: bool,
+}
+
+#[derive(Args)]
+pub struct WorkArgs {
+    /// Kernel files; several are one program, joined in order
+    #[arg(value_name = "FILE", required = true)]
+    pub files: Vec<PathBuf>,
+    #[command(flatten)]
+    pub common: Common,
+    /// Also print the driver's whole build log
+    #[arg(long)]
+    pub raw_log: bool,
+    #[command(flatten)]
+    pub program: ProgramFlags,
+}
+
+#[derive(Args)]
+pub struct ProgramFlags {
+    /// Define a macro (repeatable)
+    #[arg(short = 'D', value_name = "NAME[=VALUE]", help_heading = "Build")]
+    defines: Vec<String>,
+    /// Look for headers in this folder (repeatable)
+    #[arg(short = 'I', value_name = "FOLDER", help_heading = "Build")]
+    include_folders: Vec<String>,
+    /// Build options, in place of the launch block's
+    #[arg(long, value_name = "STR", allow_hyphen_values = true, help_heading = "Build")]
+    options: Option<String>,
+    /// Read the launch from this file, not from the launch block
+    #[arg(long, value_name = "FILE.toml", help_heading = "Launch")]
+    launch: Option<PathBuf>,
+    /// The kernel to launch
+    #[arg(long, value_name = "NAME", help_heading = "Launch")]
+    kernel: Option<String>,
+    /// The global size, such as 1024x768
+    #[arg(long, value_name = "SIZES", help_heading = "Launch")]
+    global: Option<String>,
+    /// The local size, such as 16x16, or auto
+    #[arg(long, value_name = "SIZES", help_heading = "Launch")]
+    local: Option<String>,
+    /// An argument, such as gain=2 or in=random(1024) (repeatable)
+    #[arg(long = "arg", value_name = "NAME=VALUE", value_parser = name_and_value, help_heading = "Launch")]
+    args: Vec<(String, String)>,
+    /// The time limit for one launch [default: 10]
+    #[arg(long, value_name = "SECONDS", help_heading = "Launch")]
+    timeout: Option<f64>,
+}
+
+fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("write NAME=VALUE")?;
+    Ok((name.trim().to_owned(), value.to_owned()))
+}
+
+impl ProgramFlags {
+    pub fn overrides(self) -> Overrides {
+        let Self { defines, include_folders, options, launch, kernel, global, local, args, timeout } = self;
+        Overrides { launch_file: launch, kernel, options, defines, include_folders, global, local, timeout, args }
+    }
+}

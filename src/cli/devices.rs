@@ -1,0 +1,54 @@
+//! `cltui devices`.
+
+use std::process::ExitCode;
+
+use super::args::DevicesArgs;
+use super::client::Client;
+use super::output::Output;
+use crate::device::{Device, Driver, Group, Platform, snapshot};
+use crate::text::one_line;
+
+const LABEL_WIDTH: usize = 28;
+
+pub fn run(args: &DevicesArgs) -> ExitCode {
+    let mut output = Output::new(args.common.json);
+    let selectors: Vec<Option<&str>> = args.common.devices.iter().map(|selector| Some(selector.as_str())).collect();
+    let mut client = Client::start();
+    client.list(!args.list, |_| false);
+    let (devices, findings) = client.choose(&selectors);
+    let mut platforms: Vec<Platform> = client.drivers.iter().flat_map(Driver::platforms).cloned().collect();
+    if !selectors.is_empty() {
+        platforms.iter_mut().for_each(|platform| platform.devices.retain(|device| devices.contains(device)));
+        platforms.retain(|platform| !platform.devices.is_empty());
+    }
+    for platform in &platforms {
+        print_platform(&output, platform, !args.list);
+    }
+    snapshot::to_json(&platforms).into_iter().for_each(|(key, value)| output.member(&key, value));
+    output.report(findings);
+    output.finish()
+}
+
+fn print_platform(output: &Output, platform: &Platform, with_properties: bool) {
+    let print_groups = |groups: Vec<Group>, indent: &str| {
+        for (group, members) in groups.into_iter().filter(|_| with_properties) {
+            output.line(format!("{indent}{group}"));
+            for (property, value) in members {
+                output.line(format!("{indent}  {:LABEL_WIDTH$} {}", property.label, value.show(property.kind)));
+            }
+        }
+    };
+    output.line(one_line(platform.name()));
+    print_groups(platform.properties.groups(), "  ");
+    if platform.devices.is_empty() {
+        output.line(format!("  no device. {}", platform.why_empty()));
+    }
+    for device in &platform.devices {
+        output.line(format!("  {}", title(device)));
+        print_groups(device.properties.groups(), "    ");
+    }
+}
+
+fn title(device: &Device) -> String {
+    one_line(&format!("{}  {} ({}, {})", device.id, device.name(), device.kind(), device.api_version()))
+}

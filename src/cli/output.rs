@@ -1,0 +1,115 @@
+//! A command's answer, as text or as one JSON object, and its exit status.
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use serde_json::{Map, Value as Json, json};
+
+use crate::finding::render::render;
+use crate::finding::{Finding, Place, Rule};
+use crate::source::file::SourceFile;
+use crate::text;
+
+const SCHEMA: u32 = 1;
+
+pub struct Output {
+    /// The members of the JSON object, under `--json`.
+    json: Option<Map<String, Json>>,
+    findings: Vec<Finding>,
+    /// For quoting the lines that findings point at.
+    pub sources: Vec<SourceFile>,
+}
+
+fn place_json(place: Option<&Place>) -> Map<String, Json> {
+    Map::from_iter([
+        ("file".to_owned(), json!(place.map(|place| &place.file))),
+        ("line".to_owned(), json!(place.map(|place| place.line))),
+        ("column".to_owned(), json!(place.map(|place| place.column))),
+    ])
+}
+
+fn finding_json(finding: &Finding) -> Json {
+    let related = finding.related.iter().map(|(place, role)| {
+        let mut object = place_json(Some(place));
+        object.insert("message".to_owned(), json!(role));
+        Json::Object(object)
+    });
+    let mut object =
+        Map::from_iter([("rule".to_owned(), json!(finding.rule)), ("severity".to_owned(), json!(finding.severity))]);
+    object.extend(place_json(finding.place.as_ref()));
+    let rest = [
+        ("message", json!(finding.message)),
+        ("help", json!(finding.help)),
+        ("code", json!(finding.code)),
+        ("device", json!(finding.device)),
+        ("output", json!(finding.output)),
+        ("related", related.collect()),
+    ];
+    object.extend(rest.map(|(key, value)| (key.to_owned(), value)));
+    Json::Object(object)
+}
+
+/// JSON escapes only the first 32 control characters; a terminal obeys more.
+fn escaped(json: &str) -> String {
+    let mut escaped = String::with_capacity(json.len());
+    for c in json.chars() {
+        match c != '\n' && text::is_unprintable(c) {
+            true => escaped += &format!("\\u{:04x}", u32::from(c)),
+            false => escaped.push(c),
+        }
+    }
+    escaped
+}
+
+impl Output {
+    pub fn new(json: bool) -> Self {
+        Self { json: json.then(Map::new), findings: Vec::new(), sources: Vec::new() }
+    }
+
+    /// A line for people, left out under `--json`.
+    pub fn line(&self, line: impl AsRef<str>) {
+        if self.json.is_none() {
+            // A reader that has gone, as `head` does, is no error.
+            let _ = writeln!(std::io::stdout(), "{}", text::printable(line.as_ref()));
+        }
+    }
+
+    pub fn member(&mut self, key: &str, value: Json) {
+        self.json.as_mut().map(|object| object.insert(key.to_owned(), value));
+    }
+
+    /// A fault that several devices report is given once.
+    pub fn report(&mut self, findings: impl IntoIterator<Item = Finding>) {
+        for finding in findings {
+            let is_repeat = |other: &Finding| other.device != finding.device && other.is_same_fault(&finding);
+            if self.findings.iter().any(is_repeat) {
+                continue;
+            }
+            if self.json.is_none() {
+                let line_at =
+                    |place: &Place| self.sources.iter().find(|file| file.name == place.file)?.line(place.line);
+                let _ = writeln!(anstream::stderr(), "{}\n", render(&finding, line_at));
+            }
+            self.findings.push(finding);
+        }
+    }
+
+    pub fn fail(mut self, finding: Finding) -> ExitCode {
+        self.report([finding]);
+        self.finish()
+    }
+
+    pub fn finish(self) -> ExitCode {
+        if let Some(members) = self.json {
+            let mut object = Map::from_iter([("schema".to_owned(), json!(SCHEMA))]);
+            object.insert("findings".to_owned(), self.findings.iter().map(finding_json).collect());
+            object.extend(members);
+            let _ = writeln!(std::io::stdout(), "{}", escaped(&format!("{:#}", Json::Object(object))));
+        }
+        let has = |rule: Option<Rule>| {
+            self.findings.iter().any(|finding| finding.is_error() && rule.is_none_or(|rule| finding.rule == rule))
+        };
+        let statuses = [(Some(Rule::BadInput), 2), (Some(Rule::BrokenDriver), 3), (None, 1)];
+        ExitCode::from(statuses.into_iter().find(|&(rule, _)| has(rule)).map_or(0, |(_, status)| status))
+    }
+}

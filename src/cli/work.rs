@@ -1,0 +1,124 @@
+//! `cltui build` and `cltui run`.
+
+use std::process::ExitCode;
+
+use serde_json::{Value as Json, json};
+
+use super::args::WorkArgs;
+use super::client::Client;
+use super::output::Output;
+use crate::device::Device;
+use crate::launch::form::{self, Origin};
+use crate::launch::number::{lanes, show_element};
+use crate::launch::results::Summary;
+use crate::launch::spec::Task;
+use crate::source::file::SourceFile;
+use crate::text::{self, one_line};
+use crate::worker::job::{Goal, Report, Work};
+
+pub fn run(args: WorkArgs, goal: Goal) -> ExitCode {
+    let mut output = Output::new(args.common.json);
+    output.member("runs", json!([]));
+    let overrides = args.program.overrides();
+    let files = match args.files.iter().map(|path| SourceFile::read(path)).collect::<Result<Vec<_>, _>>() {
+        Ok(files) => files,
+        Err(finding) => return output.fail(finding),
+    };
+    output.sources.clone_from(&files);
+    let launch_file = overrides.launch_file.as_deref().filter(|path| path.is_file());
+    output.sources.extend(launch_file.and_then(|path| SourceFile::read(path).ok()));
+    let task = match Task::assemble(files, &overrides, &|_| None) {
+        Ok(task) => task,
+        Err(finding) => return output.fail(finding),
+    };
+    output.sources.extend_from_slice(task.program.all_files());
+
+    let mut selectors: Vec<Option<&str>> = args.common.devices.iter().map(|selector| Some(selector.as_str())).collect();
+    if selectors.is_empty() && !args.common.all {
+        selectors.push(None);
+    }
+    let mut client = Client::start();
+    client.list_for(&selectors);
+    let (devices, findings) = client.choose(&selectors);
+    output.report(findings);
+
+    let mut runs = Vec::new();
+    for device in devices {
+        output.line(one_line(&format!("device {}: {} ({})", device.id, device.name(), device.platform)));
+        let report = client.work(Work { task: task.clone(), goal, device: Some(device.clone()) });
+        if args.raw_log {
+            output.line(&report.log);
+        }
+        output.report(report.findings.clone());
+        print_report(&output, &report, goal);
+        runs.push(run_json(&device, &report));
+    }
+    output.member("runs", runs.into());
+    output.finish()
+}
+
+fn print_report(output: &Output, report: &Report, goal: Goal) {
+    if let Some(launched) = &report.launched {
+        output.line(format!("kernel {}: {}", launched.kernel, launched.sizes()));
+        form::guesses(&report.form).into_iter().for_each(|guesses| output.line(format!("guessed: {guesses}")));
+    }
+    if !report.printed.is_empty() {
+        output.line(report.printed.trim_end_matches('\n'));
+    }
+    for buffer in report.outcome.iter().flat_map(|outcome| &outcome.buffers) {
+        let verdict = buffer.as_expected.map_or("", |met| if met { "  as expected" } else { "  NOT as expected" });
+        output.line(format!("{}: {}  {}{verdict}", buffer.name, buffer.dimensions(), buffer.statistics()));
+        let shown = (8 / buffer.element.lanes.len()).max(1);
+        let elements =
+            buffer.head.chunks_exact(buffer.element.size).take(shown).map(|bytes| show_element(&buffer.element, bytes));
+        let more = if buffer.count > shown as u64 { " …" } else { "" };
+        output.line(format!("    {}{more}", text::shortened(&text::joined(elements, " "), 200)));
+    }
+    if goal > Goal::Build && report.outcome.is_some() && !report.chatter.trim().is_empty() {
+        output.line(format!("the driver printed:\n{}", text::shortened(report.chatter.trim(), 4000)));
+    }
+    output.line(text::joined([report.status.to_string()].into_iter().chain(report.times()), "  "));
+}
+
+fn buffer_json(buffer: &Summary) -> Json {
+    let elements = buffer.head.chunks_exact(buffer.element.size);
+    let head: Vec<Json> = elements
+        .flat_map(|bytes| lanes(&buffer.element, bytes))
+        .map(|(scalar, number)| number.to_json(scalar))
+        .collect();
+    json!({
+        "name": buffer.name,
+        "type": buffer.element.name,
+        "count": buffer.count,
+        "minimum": buffer.minimum.map(|(scalar, number)| number.to_json(scalar)),
+        "maximum": buffer.maximum.map(|(scalar, number)| number.to_json(scalar)),
+        "nan_count": buffer.nan_count,
+        "as_expected": buffer.as_expected,
+        "head": head,
+    })
+}
+
+fn run_json(device: &Device, report: &Report) -> Json {
+    let (launched, outcome) = (report.launched.as_ref(), report.outcome.as_ref());
+    let guessed = report.form.iter().filter(|field| field.origin == Origin::Guessed && launched.is_some());
+    json!({
+        "device": device.id.to_string(),
+        "device_name": device.name(),
+        "status": report.status.to_string(),
+        "kernel": launched.map(|launched| &launched.kernel),
+        "global": launched.map(|launched| &launched.global),
+        "local": launched.map(|launched| &launched.local).filter(|sizes| !sizes.is_empty()),
+        "guessed": guessed.map(|field| field.key.name()).collect::<Vec<_>>(),
+        "build_ns": report.build_ns,
+        "upload_ns": outcome.map(|outcome| outcome.upload_ns),
+        "kernel_ns": outcome.map(|outcome| outcome.kernel_ns),
+        "download_ns": outcome.map(|outcome| outcome.download_ns),
+        "clock": outcome.map(|outcome| if outcome.by_wall_clock { "wall" } else { "event" }),
+        "checked_kernel_ns": null,
+        "unchecked_sites": null,
+        "buffers": outcome.iter().flat_map(|outcome| &outcome.buffers).map(buffer_json).collect::<Vec<_>>(),
+        "printf": report.printed,
+        "build_log": report.log,
+        "driver_output": report.chatter,
+    })
+}

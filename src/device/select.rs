@@ -1,0 +1,145 @@
+//! Choosing a device, as early as the drivers' answers allow.
+
+use super::{Device, DeviceId, DeviceKind, Driver};
+use crate::finding::{Finding, Rule};
+use crate::text;
+
+#[derive(Debug)]
+pub enum Choice<'a> {
+    /// A driver that has not answered yet could change the choice.
+    Pending,
+    Chosen(&'a Device),
+    Failed(Finding),
+}
+
+type Test<'a> = Box<dyn Fn(&Device) -> bool + 'a>;
+
+/// The tests that a selector stands for, the preferred one first.
+fn tests(selector: Option<&str>) -> Vec<Test<'_>> {
+    let kind = |kind: DeviceKind| -> Test<'_> { Box::new(move |device| device.kind() == kind) };
+    let Some(selector) = selector else {
+        return [DeviceKind::Gpu, DeviceKind::Cpu, DeviceKind::Other, DeviceKind::Simulator].map(kind).into();
+    };
+    let names = move |name: &str| name.to_lowercase().contains(&selector.to_lowercase());
+    match selector.to_lowercase().as_str() {
+        "gpu" => vec![kind(DeviceKind::Gpu)],
+        "cpu" => vec![kind(DeviceKind::Cpu)],
+        _ => vec![
+            Box::new(move |device| names(&device.platform) || device.is_pocl() && names("pocl")),
+            Box::new(move |device| names(device.name())),
+        ],
+    }
+}
+
+pub fn choose<'a>(drivers: &'a [Driver], selector: Option<&str>) -> Choice<'a> {
+    if let Some(id) = selector.and_then(DeviceId::parse)
+        && let Some(driver) = drivers.get(id.driver)
+    {
+        if let Some(fault) = driver.fault() {
+            return Choice::Failed(fault.clone());
+        }
+        if let Some(device) = driver.devices().nth(id.index) {
+            return Choice::Chosen(device);
+        }
+        if driver.answer.is_none() {
+            return Choice::Pending;
+        }
+    }
+    for test in tests(selector) {
+        for driver in drivers {
+            if driver.answer.is_none() {
+                return Choice::Pending;
+            }
+            if let Some(device) = driver.devices().find(|device| test(device)) {
+                return Choice::Chosen(device);
+            }
+        }
+    }
+    Choice::Failed(no_match(drivers, selector))
+}
+
+fn no_match(drivers: &[Driver], selector: Option<&str>) -> Finding {
+    let named = |driver: &&Driver| selector.is_some_and(|s| driver.name.to_lowercase().contains(&s.to_lowercase()));
+    if let Some(fault) = drivers.iter().filter(named).find_map(Driver::fault) {
+        return fault.clone();
+    }
+    let devices: Vec<String> = drivers
+        .iter()
+        .flat_map(Driver::devices)
+        .map(|device| format!("{} {} ({})", device.id, device.name(), device.platform))
+        .collect();
+    match selector {
+        Some(selector) if !devices.is_empty() => {
+            Finding::error(Rule::BrokenDriver, format!("no usable device matches `{selector}`"))
+                .help(format!("The devices are: {}.", text::joined(devices, "; ")))
+        }
+        _ => no_device(drivers),
+    }
+}
+
+/// Why there is no device at all.
+pub fn no_device(drivers: &[Driver]) -> Finding {
+    const INSTALL: &str = "Install your GPU vendor's OpenCL driver, or PoCL to run on the CPU (pocl-opencl-icd on Debian and Ubuntu, pocl on Fedora and Arch).";
+    if drivers.is_empty() {
+        return Finding::error(Rule::BrokenDriver, "no OpenCL driver is registered on this machine")
+            .help("Drivers register with an .icd file in /etc/OpenCL/vendors, or in the folder that OCL_ICD_VENDORS names.")
+            .help(INSTALL);
+    }
+    let mut finding = Finding::error(Rule::BrokenDriver, "no OpenCL driver offers a device");
+    for platform in drivers.iter().flat_map(Driver::platforms) {
+        finding = finding.help(format!("{}: {}", platform.name(), platform.why_empty()));
+    }
+    finding.help(INSTALL)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::device::value::Value;
+    use crate::device::{Platform, Properties};
+
+    fn driver(at: usize, platform: &str, name: &str, types: &[&str]) -> Driver {
+        let types = types.iter().map(|kind| format!("CL_DEVICE_TYPE_{kind}")).collect();
+        let properties =
+            [("CL_DEVICE_NAME".into(), Value::Text(name.into())), ("CL_DEVICE_TYPE".into(), Value::Names(types))];
+        let id = DeviceId { driver: at, index: 0 };
+        let devices = vec![Device { id, platform: platform.into(), properties: Properties(properties.into()) }];
+        Driver { name: format!("{at}.icd"), answer: Some(Ok(vec![Platform { devices, ..Default::default() }])) }
+    }
+
+    fn chosen(drivers: &[Driver], selector: Option<&str>) -> String {
+        match choose(drivers, selector) {
+            Choice::Chosen(device) => device.id.to_string(),
+            Choice::Pending => "pending".into(),
+            Choice::Failed(finding) => finding.message,
+        }
+    }
+
+    fn machine() -> Vec<Driver> {
+        vec![
+            driver(0, "Oclgrind", "Simulator", &["CPU", "GPU"]),
+            driver(1, "Portable Computing Language", "Intel Xeon", &["CPU"]),
+            driver(2, "Intel(R) OpenCL", "Arc", &["GPU"]),
+        ]
+    }
+
+    #[test]
+    fn the_default_is_a_gpu_then_a_cpu_and_a_simulator_only_when_alone() {
+        let all = machine();
+        assert_eq!([3, 2, 1].map(|n| chosen(&all[..n], None)), ["2.0", "1.0", "0.0"]);
+    }
+
+    #[test]
+    fn a_platform_name_wins_over_a_device_name() {
+        let picks = ["INTEL", "xeon", "cpu", "pocl", "0.0"].map(|s| chosen(&machine(), Some(s)));
+        assert_eq!(picks, ["2.0", "1.0", "1.0", "1.0", "0.0"]);
+        assert_eq!(chosen(&machine(), Some("amd")), "no usable device matches `amd`");
+    }
+
+    #[test]
+    fn a_silent_driver_delays_only_the_choices_that_it_could_change() {
+        let mut all = machine();
+        all[2].answer = None;
+        assert_eq!([None, Some("portable"), Some("1.0")].map(|s| chosen(&all, s)), ["pending", "1.0", "1.0"]);
+    }
+}

@@ -1,0 +1,215 @@
+//! Sets a kernel's arguments, launches it and times it.
+
+use std::collections::BTreeMap;
+use std::mem::ManuallyDrop;
+use std::time::{Duration, Instant};
+
+use opencl3::event::{CL_RUNNING, Event};
+use opencl3::kernel::Kernel;
+use opencl3::memory::ClMem;
+
+use super::buffers::{self, Memory, Transfer};
+use super::{Announce, OpenDevice, Session, failed, out_of_order};
+use crate::explain::codes::ApiError;
+use crate::finding::{Finding, Rule};
+use crate::launch::plan::{Argument, Launch, Value};
+use crate::launch::results::Outcome;
+use crate::protocol::{Phase, Samples};
+
+const REPEAT_BUDGET: Duration = Duration::from_secs(1);
+const REPEATS: std::ops::RangeInclusive<usize> = 5..=1000;
+
+/// A kernel with its arguments set.
+pub(super) struct Loaded {
+    launch: Launch,
+    kernel: Kernel,
+    /// By the parameter's position.
+    memory: BTreeMap<usize, Memory>,
+    /// The first contents of the buffers that the kernel may change.
+    pristine: BTreeMap<usize, Memory>,
+}
+
+struct Timing {
+    wall: u64,
+    /// `None` where the event's clock cannot be believed.
+    event: Option<u64>,
+}
+
+/// An error after the launch was accepted: the kernel took the context down.
+pub(super) fn lost(call: &str, number: i32) -> Finding {
+    ApiError::new(call, number).finding_under(Rule::Crash)
+}
+
+/// rusticl answers with constants a nanosecond apart, and no kernel outlasts the wait for it.
+fn believable(event_ns: u64, wall_ns: u64) -> bool {
+    (10..wall_ns + wall_ns / 10 + 100_000).contains(&event_ns)
+}
+
+fn set_argument(kernel: &Kernel, position: usize, argument: &Argument, memory: Option<&Memory>) -> Result<(), Finding> {
+    let handle = memory.map(ClMem::get);
+    let (size, pointer) = match (&argument.value, &handle) {
+        (_, Some(handle)) => (size_of_val(handle), std::ptr::from_ref(handle).cast()),
+        (Value::Bytes(bytes), None) => (bytes.len(), bytes.as_ptr().cast()),
+        _ => (argument.bytes() as usize, std::ptr::null()),
+    };
+    // SAFETY: the pointer is null or points at `size` bytes, which the driver copies before returning.
+    let status = unsafe { cl3::kernel::set_kernel_arg(kernel.get(), position as u32, size, pointer) };
+    status
+        .map_err(|number| failed(&format!("clSetKernelArg for `{}`", argument.name))(number).at(argument.place.clone()))
+}
+
+impl Loaded {
+    fn enqueue(&self, open: &OpenDevice) -> Result<Event, Finding> {
+        let launch = &self.launch;
+        let [offset, global, local] = [&launch.offset, &launch.global, &launch.local]
+            .map(|sizes| sizes.iter().map(|&size| size as usize).collect::<Vec<_>>());
+        let pointer = |sizes: &[usize]| if sizes.is_empty() { std::ptr::null() } else { sizes.as_ptr() };
+        // SAFETY: each list is absent or has one size for each dimension, which the plan has checked.
+        // What the kernel then does can harm only this process.
+        let event = unsafe {
+            open.queue.enqueue_nd_range_kernel(
+                self.kernel.get(),
+                global.len() as u32,
+                pointer(&offset),
+                pointer(&global),
+                pointer(&local),
+                &[],
+            )
+        };
+        event.map_err(|error| {
+            let finding = failed("clEnqueueNDRangeKernel")(error);
+            let place = if finding.rule == Rule::WorkGroupSize { &launch.local_place } else { &None };
+            finding.at(place.clone())
+        })
+    }
+
+    /// `first` is given for a kernel's first launch, whose late compilation must not count toward its time limit.
+    fn run(&self, open: &OpenDevice, first: Option<Announce>) -> Result<Timing, Finding> {
+        let started = Instant::now();
+        let event = ManuallyDrop::new(self.enqueue(open)?);
+        open.queue.flush().map_err(|error| lost("clFlush", error.0))?;
+        let status =
+            || event.command_execution_status().map(|status| status.0).map_err(|error| lost("clGetEventInfo", error.0));
+        if let Some(announce) = first.filter(|_| open.compiles_late) {
+            announce(Phase::Starting);
+            while status()? > CL_RUNNING {
+                std::thread::sleep(Duration::from_micros(200));
+            }
+            announce(Phase::Running);
+        }
+        open.queue.finish().map_err(|error| lost("clFinish", error.0))?;
+        let wall = started.elapsed().as_nanos() as u64;
+        if let number @ ..0 = status()? {
+            return Err(lost("the kernel's event", number));
+        }
+        let clock = event.profiling_command_start().ok().zip(event.profiling_command_end().ok());
+        drop(ManuallyDrop::into_inner(event));
+        Ok(Timing {
+            wall,
+            event: clock.and_then(|(start, end)| end.checked_sub(start)).filter(|&ns| believable(ns, wall)),
+        })
+    }
+
+    fn restore(&mut self, open: &OpenDevice) -> Result<(), Finding> {
+        for (position, pristine) in &self.pristine {
+            let memory = self.memory.get_mut(position).ok_or_else(out_of_order)?;
+            let size = self.launch.arguments[*position].bytes() as usize;
+            // SAFETY: both buffers have this size, and live in the session.
+            unsafe { open.queue.enqueue_copy_buffer(pristine, memory, 0, 0, size, &[]) }
+                .map_err(failed("clEnqueueCopyBuffer"))?;
+        }
+        open.queue.finish().map_err(|error| lost("clFinish", error.0))
+    }
+}
+
+impl Session {
+    /// The outcome, and a finding for each buffer that is not as expected.
+    pub fn launch(&mut self, launch: Launch, announce: Announce) -> Result<(Outcome, Vec<Finding>), Finding> {
+        self.loaded = None;
+        let (open, program) = self.open.as_ref().zip(self.program.as_ref()).ok_or_else(out_of_order)?;
+        let kernel = Kernel::create(program, &launch.kernel).map_err(failed("clCreateKernel"))?;
+        let loaded = self.loaded.insert(Loaded { launch, kernel, memory: BTreeMap::new(), pristine: BTreeMap::new() });
+        let mut transfer = Transfer { queue: &open.queue, announce, time: Duration::ZERO };
+        for (position, argument) in loaded.launch.arguments.iter().enumerate() {
+            if let Some(buffer) = argument.buffer() {
+                let memory = loaded.memory.entry(position).or_insert(buffers::create(&open.context, argument)?);
+                transfer.upload(memory, argument, buffer)?;
+            }
+            set_argument(&loaded.kernel, position, argument, loaded.memory.get(&position))?;
+        }
+        let upload_ns = std::mem::take(&mut transfer.time).as_nanos() as u64;
+
+        announce(Phase::Running);
+        let timing = loaded.run(open, Some(announce))?;
+
+        let (mut summaries, mut findings) = (Vec::new(), Vec::new());
+        for (&position, memory) in &loaded.memory {
+            let argument = &loaded.launch.arguments[position];
+            let (summary, finding) =
+                transfer.download(memory, position, argument, argument.buffer().ok_or_else(out_of_order)?)?;
+            summaries.push(summary);
+            findings.extend(finding);
+        }
+        let outcome = Outcome {
+            buffers: summaries,
+            upload_ns,
+            download_ns: transfer.time.as_nanos() as u64,
+            kernel_ns: timing.event.unwrap_or(timing.wall),
+            by_wall_clock: timing.event.is_none(),
+        };
+        Ok((outcome, findings))
+    }
+
+    /// Every repeat starts from the same inputs, restored outside the timing.
+    pub fn repeat(&mut self, announce: Announce) -> Result<Samples, Finding> {
+        let (open, loaded) = self.open.as_ref().zip(self.loaded.as_mut()).ok_or_else(out_of_order)?;
+        let mut transfer = Transfer { queue: &open.queue, announce, time: Duration::ZERO };
+        for (position, argument) in loaded.launch.arguments.iter().enumerate() {
+            if let Some(buffer) = argument.buffer().filter(|buffer| buffer.is_writable) {
+                let pristine = loaded.pristine.entry(position).or_insert(buffers::create(&open.context, argument)?);
+                transfer.upload(pristine, argument, buffer)?;
+            }
+        }
+        let started = Instant::now();
+        let mut announced: Option<Instant> = None;
+        let mut timings = Vec::new();
+        while timings.len() < *REPEATS.start() || timings.len() < *REPEATS.end() && started.elapsed() < REPEAT_BUDGET {
+            // Waking the worker for every launch would disturb short ones.
+            if announced.is_none_or(|at| at.elapsed() > REPEAT_BUDGET / 2) {
+                announce(Phase::Repeating);
+                announced = Some(Instant::now());
+            }
+            loaded.restore(open)?;
+            timings.push(loaded.run(open, None)?);
+        }
+        let by_event: Option<Vec<u64>> = timings.iter().map(|timing| timing.event).collect();
+        let by_wall_clock = by_event.is_none();
+        Ok(Samples {
+            nanoseconds: by_event.unwrap_or_else(|| timings.iter().map(|timing| timing.wall).collect()),
+            by_wall_clock,
+        })
+    }
+
+    pub fn read(&self, position: usize, offset: u64, length: usize) -> Result<Vec<u8>, Finding> {
+        let (open, loaded) = self.open.as_ref().zip(self.loaded.as_ref()).ok_or_else(out_of_order)?;
+        let mut bytes = vec![0; length];
+        buffers::read(
+            &open.queue,
+            loaded.memory.get(&position).ok_or_else(out_of_order)?,
+            offset as usize,
+            &mut bytes,
+        )?;
+        Ok(bytes)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::believable;
+
+    #[test]
+    fn a_dead_or_runaway_event_clock_is_not_believed() {
+        assert!(believable(2_000, 50_000));
+        assert!(!believable(1, 50_000) && !believable(9_000_000, 50_000));
+    }
+}

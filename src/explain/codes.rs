@@ -1,0 +1,107 @@
+//! OpenCL's error codes, from `assets/error-codes.txt`.
+
+use std::sync::LazyLock;
+
+use serde::{Deserialize, Serialize};
+
+use crate::asset;
+use crate::finding::{Finding, Rule};
+
+const TABLE: &str = include_str!("../../assets/error-codes.txt");
+
+pub const DEVICE_NOT_FOUND: i32 = -1;
+pub const BUILD_PROGRAM_FAILURE: i32 = -11;
+pub const INVALID_BUILD_OPTIONS: i32 = -43;
+pub const PLATFORM_NOT_FOUND: i32 = -1001;
+pub const NO_LOADER: i32 = -2000;
+
+pub struct Code {
+    /// Empty for the codes that no header names.
+    pub name: &'static str,
+    pub number: i32,
+    pub meaning: &'static str,
+    pub advice: &'static str,
+}
+
+pub static CODES: LazyLock<Vec<Code>> = LazyLock::new(|| {
+    let code = |(_, [name, number, meaning, advice]): (&str, [&'static str; 4])| {
+        Some(Code { name, number: number.parse().ok()?, meaning, advice })
+    };
+    asset::rows(TABLE).filter_map(code).collect()
+});
+
+pub fn by_number(number: i32) -> Option<&'static Code> {
+    CODES.iter().find(|code| code.number == number)
+}
+
+/// An OpenCL call that failed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ApiError {
+    pub call: String,
+    pub number: i32,
+}
+
+impl ApiError {
+    pub fn new(call: impl Into<String>, number: i32) -> Self {
+        Self { call: call.into(), number }
+    }
+
+    fn name(&self) -> Option<&'static str> {
+        by_number(self.number).map(|code| code.name).filter(|name| !name.is_empty())
+    }
+
+    /// The value of a finding's `code`.
+    pub fn code(&self) -> String {
+        self.name().map_or_else(|| self.number.to_string(), str::to_owned)
+    }
+
+    /// Call, name, number and meaning, under the rule that fits the code.
+    pub fn finding(&self) -> Finding {
+        let rule = match self.number {
+            -55..=-53 | -63 => Rule::WorkGroupSize,
+            -52..=-49 => Rule::ArgumentMismatch,
+            -4 | -61 => Rule::BufferSize,
+            BUILD_PROGRAM_FAILURE => Rule::CompileError,
+            _ => Rule::ApiError,
+        };
+        self.finding_under(rule)
+    }
+
+    pub fn finding_under(&self, rule: Rule) -> Finding {
+        let (meaning, advice) = by_number(self.number).map_or(
+            ("the code is not a standard one", "Look for it in the vendor's headers or release notes."),
+            |code| (code.meaning, code.advice),
+        );
+        let code = match self.name() {
+            Some(name) => format!("{name} ({})", self.number),
+            None => format!("error {}", self.number),
+        };
+        let mut finding = Finding::error(rule, format!("{} failed with {code}: {meaning}", self.call));
+        finding.code = Some(self.code());
+        finding.help(advice)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_standard_code_is_there_under_its_name() {
+        assert_eq!(CODES.len(), asset::row_count(TABLE));
+        for number in (-72..=-30).chain(-19..=-1) {
+            assert_eq!(by_number(number).unwrap().name, cl3::error_codes::error_text(number));
+        }
+    }
+
+    #[test]
+    fn a_finding_gives_call_name_number_and_meaning() {
+        let known = ApiError::new("clFinish", -36).finding();
+        assert_eq!(
+            known.message,
+            "clFinish failed with CL_INVALID_COMMAND_QUEUE (-36): the queue is not valid, or has died"
+        );
+        assert_eq!(ApiError::new("clFinish", -9999).finding().code.unwrap(), "-9999");
+        assert!(ApiError::new("clFinish", -4242).finding().message.contains("error -4242"));
+    }
+}

@@ -1,0 +1,202 @@
+//! One parser for every vendor's build log.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::finding::{Finding, Place, Rule, Severity};
+use crate::{limits, text};
+
+/// Where a log says that something is.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Position {
+    /// `None` for the program's own source, whatever the driver calls it.
+    pub file: Option<String>,
+    pub line: usize,
+    /// In bytes; 0 when the log gives none.
+    pub column: usize,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Message {
+    pub severity: Severity,
+    pub position: Option<Position>,
+    pub text: String,
+    /// The compiler's notes on this message.
+    pub notes: Vec<(Option<Position>, String)>,
+}
+
+fn patterns<const N: usize>(sources: [&str; N]) -> Vec<Regex> {
+    sources.into_iter().filter_map(|source| Regex::new(source).ok()).collect()
+}
+
+static DIALECTS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+    patterns([
+        // PoCL puts the level first, and the place in a macro after the place of its use.
+        r"^(?<level>error|warning|note): (?<file>.*?):(?<line>\d+):(?<column>\d+)(?: <Spelling=.*?>)?: (?<text>.*)",
+        // Clang, as most vendors ship it.
+        r"^(?<file>.*?):(?<line>\d+):(?:(?<column>\d+):)? (?:fatal )?(?<level>error|warning|note): (?<text>.*)",
+        // AMD's older front end.
+        r#"^"(?<file>.*?)", line (?<line>\d+): (?:catastrophic )?(?<level>error|warning): (?<text>.*)"#,
+        // Assemblers and linkers, whose lines are not the source's.
+        r"^ptxas (?:.*?; )?(?<level>error|warning|fatal)\s*: (?<text>.*)",
+        r"^(?:ld\.lld: |ld: |<unknown>:0:0: |\(0\) ?: )?(?:fatal )?(?<level>(?i:error|warning))(?:\(s\))?[: ] ?(?<text>\S.*)",
+    ])
+});
+
+static SOURCE_NAMES: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+    patterns([
+        r"^(\d*|<kernel>|<source>|<stdin>|<program source>|program_source|BC-src-code|(\./)?input\.cl)$",
+        r"(tempfile[-_]\w+|OCL\w+|/t_\d+_\d+|CompileSource|CompileCLSource|cltui-source)(\.cl)?$",
+    ])
+});
+
+static VENDOR_FILES: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+    patterns([
+        r"^<(built-in|command line|scratch space|unknown)>$",
+        r"(^|/)(cl_kernel|opencl-c[-\w]*|_kernel\w*|_builtin_renames|clc)\.h$",
+    ])
+});
+
+static NOISE: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+    patterns([
+        r"overriding noinline attribute",
+        r"^too many errors emitted",
+        // What PoCL says of every wide vector on a CPU with narrow registers.
+        r"changes the ABI",
+    ])
+});
+
+/// Lines that only repeat that the build failed.
+static SUMMARIES: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+    patterns([
+        r"(?i)(frontend|backend compiler) failed|aborted due to errors|failed to (compile|build)|executable from LLVM IRs failed|when calling clBuild|executing LLVM compilation action",
+    ])
+});
+
+fn any_match(patterns: &[Regex], text: &str) -> bool {
+    patterns.iter().any(|pattern| pattern.is_match(text))
+}
+
+fn parse_line(line: &str) -> Option<Message> {
+    let found = DIALECTS.iter().find_map(|dialect| dialect.captures(line))?;
+    let number = |name: &str| found.name(name).and_then(|digits| digits.as_str().parse::<usize>().ok());
+    let file = found.name("file").map(|file| file.as_str().trim()).filter(|file| !any_match(&VENDOR_FILES, file));
+    let position = file.zip(number("line").filter(|&line| line > 0)).map(|(file, line)| Position {
+        file: (!any_match(&SOURCE_NAMES, file)).then(|| file.to_owned()),
+        line,
+        column: number("column").unwrap_or(0),
+    });
+    let severity = match found["level"].to_lowercase().as_str() {
+        "warning" => Severity::Warning,
+        "note" => Severity::Note,
+        _ => Severity::Error,
+    };
+    // PoCL renames the built-in functions.
+    let text = found["text"].trim().replace("'_cl_", "'");
+    Some(Message { severity, position, text: text::shortened(&text, 1000).into_owned(), notes: Vec::new() })
+}
+
+/// The errors and warnings of a log, without its noise.
+pub fn parse(log: &str) -> Vec<Message> {
+    let mut messages: Vec<Message> = Vec::new();
+    let mut may_continue = false;
+    for line in log.lines() {
+        match (parse_line(line.trim()), messages.last_mut()) {
+            (Some(note), Some(last)) if note.severity == Severity::Note => last.notes.push((note.position, note.text)),
+            (Some(message), _) => {
+                may_continue = line.starts_with('"');
+                messages.push(message);
+            }
+            // AMD's older front end wraps its messages, with this indent.
+            (None, Some(last)) if may_continue && line.len() - line.trim_start().len() == 10 => {
+                last.text += &format!(" {}", line.trim())
+            }
+            _ => may_continue = false,
+        }
+    }
+    let is_summary = |message: &Message| message.position.is_none() && any_match(&SUMMARIES, &message.text);
+    messages.retain(|message| {
+        message.severity != Severity::Note && !any_match(&NOISE, &message.text) && !is_summary(message)
+    });
+    messages
+}
+
+/// A finding for each message, at the places that `locate` gives.
+pub fn findings(log: &str, locate: impl Fn(&Position) -> Option<Place>) -> Vec<Finding> {
+    let mut seen = HashSet::new();
+    let mut messages = parse(log);
+    // Errors first, so that a flood of warnings cannot push them past the limit.
+    messages.sort_by_key(|message| message.severity);
+    let all = messages.into_iter().map(|message| {
+        let rule = if message.severity == Severity::Error { Rule::CompileError } else { Rule::CompileWarning };
+        let finding =
+            Finding::new(message.severity, rule, message.text).at(message.position.as_ref().and_then(&locate));
+        let notes = message.notes.into_iter().take(3);
+        notes.fold(finding, |finding, (position, role)| finding.related(position.as_ref().and_then(&locate), role))
+    });
+    all.filter(|finding| seen.insert((finding.place.clone(), finding.message.clone())))
+        .take(limits::FINDINGS_PER_LOG)
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_pattern_compiles() {
+        assert_eq!(
+            [&DIALECTS, &SOURCE_NAMES, &VENDOR_FILES, &NOISE, &SUMMARIES].map(|patterns| patterns.len()),
+            [5, 2, 2, 3, 1]
+        );
+    }
+
+    #[test]
+    fn each_dialect_gives_line_column_and_text() {
+        for line in [
+            "error: /home/u/.cache/pocl/kcache/tempfile_Ab12Cd.cl:7:3: no such thing",
+            "error: /c/tempfile_x.cl:7:3 <Spelling=/c/tempfile_x.cl:1:9>: no such thing",
+            "1:7:3: error: no such thing",
+            "input.cl:7:3: error: no such thing",
+            "<kernel>:7:3: fatal error: no such thing",
+            "<program source>:7:3: error: no such thing",
+            ":7:3: error: no such thing",
+        ] {
+            let position = Some(Position { file: None, line: 7, column: 3 });
+            assert_eq!(
+                parse(line),
+                [Message { severity: Severity::Error, position, text: "no such thing".into(), notes: vec![] }],
+                "{line}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_wrapped_message_is_joined() {
+        let messages = parse("\"/tmp/OCL1T2.cl\", line 4: error: one\n          two\n  int x\n          ^");
+        assert_eq!((messages[0].text.as_str(), messages[0].position.as_ref().unwrap().line), ("one two", 4));
+    }
+
+    #[test]
+    fn lines_of_assemblers_and_vendor_headers_are_not_the_users() {
+        for line in [
+            "ptxas application ptx input, line 9; error   : bad",
+            "<built-in>:9:1: error: bad",
+            "cl_kernel.h:9:1: error: bad",
+        ] {
+            assert_eq!(parse(line)[0].position, None, "{line}");
+        }
+    }
+
+    #[test]
+    fn noise_is_folded_away() {
+        assert_eq!(
+            parse(
+                "(): Warning: Function k is a kernel, so overriding noinline attribute.\nerror: Compiler frontend failed (error code 59)"
+            ),
+            []
+        );
+    }
+}

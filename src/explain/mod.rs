@@ -1,0 +1,4 @@
+//! What drivers' error codes and logs mean.
+
+pub mod codes;
+pub mod log;

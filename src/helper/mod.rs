@@ -1,0 +1,72 @@
+//! The helper process: the only place where foreign code is loaded, and so the only one that it can kill.
+
+use std::io;
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::mpsc;
+
+use rustix::process::{self, Resource, Rlimit, Signal};
+use serde::Serialize;
+
+use crate::driver::{self, Session};
+use crate::protocol::{self, Phase, Reply, Request};
+
+/// Standard input is a socket to the worker, and the second argument a folder of this helper's own.
+pub fn main() -> ExitCode {
+    let Some(scratch) = std::env::args_os().nth(2).map(PathBuf::from) else { return ExitCode::from(2) };
+    match serve(&scratch) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("cltui's helper cannot reach its worker: {error}");
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn serve(scratch: &Path) -> io::Result<()> {
+    let mut link = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    link.local_addr()?;
+    rustix::stdio::dup2_stdin(std::fs::File::open("/dev/null")?)?;
+    // A session of its own keeps drivers off the terminal, and lets their children be killed with it.
+    process::setsid()?;
+    process::setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?;
+    driver::restore_fatal_signals();
+    let requests = watch(link.try_clone()?, scratch.to_owned());
+    // A failed send means that the worker is gone, and the watching thread is about to end this process.
+    let _ = protocol::send(&mut link, &protocol::VERSION);
+    let mut session = Session::new(scratch);
+    for request in requests {
+        answer(request, &mut session, &link);
+    }
+    Ok(())
+}
+
+/// Reads requests on a thread of its own, so that the worker's end is noticed even while a driver hangs.
+fn watch(mut link: UnixStream, scratch: PathBuf) -> mpsc::Receiver<Request> {
+    let (sender, requests) = mpsc::channel();
+    std::thread::spawn(move || {
+        while protocol::receive(&mut link).is_ok_and(|request| sender.send(request).is_ok()) {}
+        crate::worker::remove_scratch(&scratch);
+        let _ = process::kill_current_process_group(Signal::KILL);
+    });
+    requests
+}
+
+fn reply(mut link: &UnixStream, answer: impl Serialize) {
+    driver::flush_c_streams();
+    let _ = protocol::send(&mut link, &Reply::Answer(answer));
+}
+
+fn answer(request: Request, session: &mut Session, link: &UnixStream) {
+    let announce = |phase: Phase| drop(protocol::send(&mut &*link, &Reply::<()>::Phase(phase)));
+    match request {
+        Request::List { driver, library } => reply(link, driver::list(driver, library.as_deref())),
+        Request::KernelMultiple { device } => reply(link, session.kernel_multiple(device)),
+        Request::Build { device, unit } => reply(link, session.build(device, &unit)),
+        Request::Launch(launch) => reply(link, session.launch(*launch, &announce)),
+        Request::Repeat => reply(link, session.repeat(&announce)),
+        Request::Read { position, offset, length } => reply(link, session.read(position, offset, length)),
+    }
+}

@@ -1,0 +1,234 @@
+//! What a buffer holds: the forms `zeros(n)`, `random(n)` and the rest, and the bytes they stand for.
+
+use std::path::Path;
+
+use rand_xoshiro::SplitMix64;
+use rand_xoshiro::rand_core::{Rng, SeedableRng};
+use serde::{Deserialize, Serialize};
+
+use super::expr::Expr;
+use super::npy::NpyFile;
+use super::number::Number;
+use super::scope::Scope;
+use crate::finding::{Finding, Rule};
+use crate::source::types::{Element, Scalar};
+use crate::text;
+
+const FORMS: [&str; 6] = ["zeros", "fill", "iota", "random", "file", "local"];
+const USAGE: &str = "The forms are zeros(n), fill(n, x), iota(n), random(n), random(n, low, high), file(\"x.npy\"), local(n), or a list.";
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Source {
+    /// These numbers, over and over.
+    Repeat(Vec<Number>),
+    Iota,
+    Random {
+        seed: u64,
+        range: Option<(Number, Number)>,
+    },
+    File(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Data {
+    /// In elements.
+    pub count: u64,
+    pub source: Source,
+}
+
+fn mismatch(message: String) -> Finding {
+    Finding::error(Rule::ArgumentMismatch, message)
+}
+
+/// Numbers for an element's lanes in turn, each known to fit.
+fn fitted(numbers: Vec<Number>, element: &Element) -> Result<Vec<Number>, Finding> {
+    let lanes = element.lanes.iter().cycle();
+    numbers.into_iter().zip(lanes).map(|(number, lane)| number.fits(lane.scalar).map_err(mismatch)).collect()
+}
+
+/// One element's numbers; a single number serves for every lane.
+pub(super) fn one_element(mut numbers: Vec<Number>, element: &Element) -> Result<Vec<Number>, Finding> {
+    let lanes = element.lanes.len();
+    if let [only] = numbers[..] {
+        numbers = vec![only; lanes];
+    }
+    if numbers.len() != lanes {
+        return Err(mismatch(format!(
+            "{} takes {}, not {}",
+            element.name,
+            text::counted(lanes as u64, "number"),
+            numbers.len()
+        )));
+    }
+    fitted(numbers, element)
+}
+
+fn whole_elements(numbers: u64, element: &Element) -> Result<u64, Finding> {
+    let lanes = element.lanes.len() as u64;
+    match numbers % lanes {
+        0 => Ok(numbers / lanes),
+        _ => Err(mismatch(format!(
+            "{numbers} numbers do not divide into elements of {}, which take {lanes} each",
+            element.name
+        ))),
+    }
+}
+
+fn random_range(low: Number, high: Number, element: &Element) -> Result<(Number, Number), Finding> {
+    if !low.less_than(high) || !(high.as_f64() - low.as_f64()).is_finite() {
+        return Err(Finding::bad_input(format!("there is no range to draw from between {low} and {high}"))
+            .help("`high` is excluded, and must be above `low`."));
+    }
+    for lane in &element.lanes {
+        let highest = high.as_integer().filter(|_| !lane.scalar.is_float()).map_or(high, |high| Number::Int(high - 1));
+        low.fits(lane.scalar).and(highest.fits(lane.scalar)).map_err(mismatch)?;
+    }
+    Ok((low, high))
+}
+
+impl Data {
+    /// Reads a buffer form. Paths are relative to `folder`.
+    pub(super) fn of(form: &Expr, element: &Element, scope: &Scope, seed: u64, folder: &Path) -> Result<Self, Finding> {
+        let whole = |expr: &Expr| scope.whole(expr).map_err(Finding::bad_input);
+        let number = |expr: &Expr| scope.number(expr).map_err(Finding::bad_input);
+        let numbers = |expr: &Expr| scope.numbers(expr).map_err(Finding::bad_input);
+        let (count, source) = match form {
+            Expr::List(_) => {
+                let numbers = fitted(numbers(form)?, element)?;
+                (whole_elements(numbers.len() as u64, element)?, Source::Repeat(numbers))
+            }
+            Expr::Call(name, arguments) => match (name.as_str(), arguments.as_slice()) {
+                ("zeros", [n]) => (whole(n)?, Source::Repeat(vec![Number::Int(0)])),
+                ("fill", [n, x]) => (whole(n)?, Source::Repeat(one_element(numbers(x)?, element)?)),
+                ("iota", [n]) => (whole(n)?, Source::Iota),
+                ("random", [n]) => (whole(n)?, Source::Random { seed, range: None }),
+                ("random", [n, low, high]) => {
+                    let range = Some(random_range(number(low)?, number(high)?, element)?);
+                    (whole(n)?, Source::Random { seed, range })
+                }
+                ("file", [Expr::Quoted(name)]) => {
+                    let path = folder.join(name).display().to_string();
+                    let file = NpyFile::open(&path).map_err(Finding::bad_input)?;
+                    (whole_elements(file.count, element)?, Source::File(path))
+                }
+                ("local", _) => {
+                    return Err(mismatch("local(n) is only for a `local` pointer".to_owned())
+                        .help("Give this buffer zeros(n) or random(n)."));
+                }
+                (name, _) if FORMS.contains(&name) => {
+                    return Err(Finding::bad_input(format!("`{form}` has the wrong arguments")).help(USAGE));
+                }
+                (name, _) => {
+                    return Err(Finding::bad_input(format!("there is no buffer form `{name}`"))
+                        .help(text::suggestion(name, &FORMS, "forms")));
+                }
+            },
+            _ => return Err(mismatch(format!("it is a buffer, but `{form}` is a single value")).help(USAGE)),
+        };
+        Ok(Self { count, source })
+    }
+
+    pub fn stream<'a>(&'a self, element: &'a Element) -> Result<Stream<'a>, String> {
+        let state = match &self.source {
+            Source::Repeat(numbers) => State::Repeat(numbers.iter().cycle()),
+            Source::Iota => State::Iota(0..),
+            Source::Random { seed, range } => State::Random(SplitMix64::seed_from_u64(*seed), *range),
+            Source::File(path) => State::File(NpyFile::open(path)?, path),
+        };
+        Ok(Stream { element, state })
+    }
+}
+
+/// Each parameter draws from a stream of its own. Stored results rely on this never changing.
+pub(super) fn stream_seed(launch_seed: u64, position: usize) -> u64 {
+    let base = SplitMix64::seed_from_u64(launch_seed).next_u64();
+    SplitMix64::seed_from_u64(base.wrapping_add(position as u64)).next_u64()
+}
+
+fn random_number(bits: u64, scalar: Scalar, range: Option<(Number, Number)>) -> Number {
+    if !scalar.is_float() {
+        let bounds = range.and_then(|(low, high)| low.as_integer().zip(high.as_integer()));
+        let (low, high) = bounds.unwrap_or((0, 100));
+        return Number::Int(low + ((u128::from(bits) * (high - low) as u128) >> 64) as i128);
+    }
+    let (low, high) = range.map_or((0.0, 1.0), |(low, high)| (low.as_f64(), high.as_f64()));
+    let fraction = (bits >> 11) as f64 / (1u64 << 53) as f64;
+    let value = Number::Float(low + fraction * (high - low)).rounded(scalar);
+    // Rounding to a narrow type can reach the excluded end.
+    if value.as_f64() < high { value } else { Number::Float(low) }
+}
+
+enum State<'a> {
+    Repeat(std::iter::Cycle<std::slice::Iter<'a, Number>>),
+    Iota(std::ops::RangeFrom<i128>),
+    Random(SplitMix64, Option<(Number, Number)>),
+    File(NpyFile, &'a str),
+}
+
+/// Produces a buffer's bytes piece by piece, so that no one holds them all.
+pub struct Stream<'a> {
+    element: &'a Element,
+    state: State<'a>,
+}
+
+impl Stream<'_> {
+    /// Writes the next elements into `bytes`, with zeros for padding.
+    pub fn fill(&mut self, bytes: &mut [u8]) -> Result<(), String> {
+        bytes.fill(0);
+        for element in bytes.chunks_exact_mut(self.element.size) {
+            for lane in &self.element.lanes {
+                let number = match &mut self.state {
+                    State::Repeat(numbers) => numbers.next().copied().unwrap_or(Number::Int(0)),
+                    State::Iota(counter) => Number::Int(counter.next().unwrap_or(0)),
+                    State::Random(generator, range) => random_number(generator.next_u64(), lane.scalar, *range),
+                    State::File(file, path) => (file.next_number().map_err(|error| error.to_string()))
+                        .and_then(|number| number.fits(lane.scalar))
+                        .map_err(|why| format!("in {path}: {why}"))?,
+                };
+                number.write(lane.scalar, &mut element[lane.offset..]);
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::launch::number::show_element;
+    use crate::source::outline::Outline;
+
+    fn elements(form: &str, type_name: &str) -> Result<Vec<String>, String> {
+        let element = Element::named(type_name).unwrap();
+        let outline = Outline::default();
+        let data = Data::of(&Expr::parse(form)?, &element, &Scope::new(&outline), stream_seed(0, 0), Path::new(""));
+        let data = data.map_err(|finding| finding.message)?;
+        let mut bytes = vec![0xff; data.count as usize * element.size];
+        data.stream(&element)?.fill(&mut bytes)?;
+        Ok(bytes.chunks(element.size).map(|bytes| show_element(&element, bytes)).collect())
+    }
+
+    #[test]
+    fn forms_count_in_elements_and_lists_are_flat() {
+        assert_eq!(elements("iota(2)", "int3").unwrap(), ["(0, 1, 2)", "(3, 4, 5)"]);
+        assert_eq!(elements("[1, 2, 3, 4]", "float2").unwrap(), ["(1.0, 2.0)", "(3.0, 4.0)"]);
+        assert_eq!(elements("fill(2, [7, -8])", "char2").unwrap(), ["(7, -8)", "(7, -8)"]);
+        assert!(elements("[1, 2, 3, 4]", "float3").unwrap_err().contains("3 each"));
+    }
+
+    #[test]
+    fn random_data_never_changes() {
+        assert_eq!(elements("random(4)", "int").unwrap(), ["13", "97", "27", "90"]);
+    }
+
+    #[test]
+    fn random_excludes_its_upper_end_even_after_rounding() {
+        let halves = elements("random(20000, 0.99, 1)", "half").unwrap();
+        assert!(halves.iter().all(|text| (0.989..1.0).contains(&text.parse::<f64>().unwrap())));
+        let mut bytes = elements("random(500, 254, 256)", "uchar").unwrap();
+        bytes.sort();
+        bytes.dedup();
+        assert_eq!(bytes, ["254", "255"]);
+        assert!(elements("random(1, 0, 257)", "uchar").unwrap_err().contains("does not fit"));
+    }
+}

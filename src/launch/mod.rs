@@ -1,0 +1,16 @@
+//! How to launch a kernel: the block as written, guesses for the rest, the validated launch, and its results.
+
+pub mod block;
+pub mod data;
+pub mod expect;
+pub mod expr;
+pub mod form;
+mod guess;
+mod npy;
+pub mod number;
+pub mod plan;
+mod reach;
+pub mod results;
+mod scope;
+pub mod spec;
+pub mod write_back;

@@ -1,0 +1,163 @@
+//! Numbers of any OpenCL type, and their bytes on a little-endian device.
+
+use half::f16;
+use serde::{Deserialize, Serialize};
+
+use crate::source::types::{Element, Scalar};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Number {
+    Int(i128),
+    Float(f64),
+}
+
+fn leading<const N: usize>(bytes: &[u8]) -> [u8; N] {
+    bytes.first_chunk().copied().unwrap_or([0; N])
+}
+
+impl Number {
+    /// A C literal, with any suffix.
+    pub fn parse(literal: &str) -> Option<Self> {
+        let literal = literal.replace('_', "").to_ascii_lowercase();
+        let integer = literal.trim_end_matches(['u', 'l']);
+        if let Some(digits) = integer.strip_prefix("0x") {
+            return i128::from_str_radix(digits, 16).ok().map(Self::Int);
+        }
+        let float = || literal.trim_end_matches(['f', 'h']).parse().ok().map(Self::Float);
+        integer.parse().ok().map(Self::Int).or_else(float)
+    }
+
+    pub fn as_f64(self) -> f64 {
+        match self {
+            Self::Int(value) => value as f64,
+            Self::Float(value) => value,
+        }
+    }
+
+    /// Its value if it is whole, as `1e6` is.
+    pub fn as_integer(self) -> Option<i128> {
+        match self {
+            Self::Int(value) => Some(value),
+            Self::Float(value) => (value.fract() == 0.0 && value.abs() < 1e30).then_some(value as i128),
+        }
+    }
+
+    pub fn less_than(self, other: Self) -> bool {
+        match (self, other) {
+            (Self::Int(a), Self::Int(b)) => a < b,
+            _ => self.as_f64() < other.as_f64(),
+        }
+    }
+
+    /// Says why, if the type cannot hold it.
+    pub fn fits(self, scalar: Scalar) -> Result<Self, String> {
+        if scalar.is_float() {
+            return match self.as_f64().is_finite() && self.rounded(scalar).as_f64().is_infinite() {
+                true => Err(format!("{self} is too large for {scalar}")),
+                false => Ok(self),
+            };
+        }
+        let range = scalar.range();
+        match self.as_integer() {
+            Some(value) if range.contains(&value) => Ok(Self::Int(value)),
+            Some(_) => {
+                Err(format!("{self} does not fit in {scalar}, which holds {} to {}", range.start(), range.end()))
+            }
+            None => Err(format!("{self} is not a whole number, as {scalar} needs")),
+        }
+    }
+
+    /// The nearest value that the type holds.
+    pub fn rounded(self, scalar: Scalar) -> Self {
+        let mut bytes = [0; 8];
+        self.write(scalar, &mut bytes);
+        Self::read(scalar, &bytes)
+    }
+
+    /// Integers wrap.
+    pub fn write(self, scalar: Scalar, bytes: &mut [u8]) {
+        match (scalar, self) {
+            (Scalar::Half, _) => bytes[..2].copy_from_slice(&f16::from_f64(self.as_f64()).to_le_bytes()),
+            (Scalar::Float, _) => bytes[..4].copy_from_slice(&(self.as_f64() as f32).to_le_bytes()),
+            (Scalar::Double, _) => bytes[..8].copy_from_slice(&self.as_f64().to_le_bytes()),
+            (_, Self::Int(value)) => bytes[..scalar.size()].copy_from_slice(&value.to_le_bytes()[..scalar.size()]),
+            (_, Self::Float(value)) => Self::Int(value as i128).write(scalar, bytes),
+        }
+    }
+
+    pub fn read(scalar: Scalar, bytes: &[u8]) -> Self {
+        match scalar {
+            Scalar::Char => Self::Int(i8::from_le_bytes(leading(bytes)).into()),
+            Scalar::Uchar => Self::Int(u8::from_le_bytes(leading(bytes)).into()),
+            Scalar::Short => Self::Int(i16::from_le_bytes(leading(bytes)).into()),
+            Scalar::Ushort => Self::Int(u16::from_le_bytes(leading(bytes)).into()),
+            Scalar::Int => Self::Int(i32::from_le_bytes(leading(bytes)).into()),
+            Scalar::Uint => Self::Int(u32::from_le_bytes(leading(bytes)).into()),
+            Scalar::Long => Self::Int(i64::from_le_bytes(leading(bytes)).into()),
+            Scalar::Ulong => Self::Int(u64::from_le_bytes(leading(bytes)).into()),
+            Scalar::Half => Self::Float(f16::from_le_bytes(leading(bytes)).into()),
+            Scalar::Float => Self::Float(f32::from_le_bytes(leading(bytes)).into()),
+            Scalar::Double => Self::Float(f64::from_le_bytes(leading(bytes))),
+        }
+    }
+
+    /// With no more digits than tell it from its neighbours in that type.
+    pub fn show(self, scalar: Scalar) -> String {
+        match (self, scalar) {
+            (Self::Float(value), Scalar::Half | Scalar::Float) => format!("{:?}", value as f32),
+            _ => self.to_string(),
+        }
+    }
+
+    /// JSON has no NaN or infinity, so those are strings.
+    pub fn to_json(self, scalar: Scalar) -> serde_json::Value {
+        let shown = self.show(scalar);
+        shown.parse().map_or(shown.into(), serde_json::Value::Number)
+    }
+}
+
+impl std::fmt::Display for Number {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Int(value) => write!(f, "{value}"),
+            Self::Float(value) => write!(f, "{value:?}"),
+        }
+    }
+}
+
+/// The numbers in one element's bytes.
+pub fn lanes<'a>(element: &'a Element, bytes: &'a [u8]) -> impl Iterator<Item = (Scalar, Number)> + 'a {
+    element.lanes.iter().map(|lane| (lane.scalar, Number::read(lane.scalar, &bytes[lane.offset..])))
+}
+
+/// "1.5", or "(1, 2, 3)".
+pub fn show_element(element: &Element, bytes: &[u8]) -> String {
+    let shown = crate::text::joined(lanes(element, bytes).map(|(scalar, number)| number.show(scalar)), ", ");
+    if element.lanes.len() == 1 { shown } else { format!("({shown})") }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn c_literals_parse() {
+        let parsed = ["0xFFu", "1_000", "2.5f", "1e3", "7UL"].map(|text| Number::parse(text).unwrap().to_string());
+        assert_eq!(parsed, ["255", "1000", "2.5", "1000.0", "7"]);
+        assert_eq!(Number::parse("12x3"), None);
+    }
+
+    #[test]
+    fn a_value_that_a_type_cannot_hold_is_refused_with_the_reason() {
+        assert_eq!(
+            Number::Int(256).fits(Scalar::Uchar).unwrap_err(),
+            "256 does not fit in uchar, which holds 0 to 255"
+        );
+        assert!(Number::Float(2.5).fits(Scalar::Int).is_err());
+        assert!(Number::Float(1e5).fits(Scalar::Half).is_err());
+        assert_eq!(
+            Number::Int(u64::MAX.into()).fits(Scalar::Ulong).unwrap().rounded(Scalar::Ulong),
+            Number::Int(u64::MAX.into())
+        );
+    }
+}

@@ -1,0 +1,184 @@
+//! What a launch left behind, in a size that does not grow with its buffers.
+
+use serde::{Deserialize, Serialize};
+
+use super::number::{Number, lanes};
+use crate::source::types::{Element, Scalar};
+
+const HEAD_ELEMENTS: usize = 64;
+const PLOT_POINTS: u64 = 256;
+const MAP_SIDE: u64 = 128;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
+    pub buffers: Vec<Summary>,
+    pub upload_ns: u64,
+    pub download_ns: u64,
+    pub kernel_ns: u64,
+    /// The driver's event clock could not be believed, so kernel times include launch overhead.
+    pub by_wall_clock: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Summary {
+    pub name: String,
+    /// The parameter's position.
+    pub position: usize,
+    pub element: Element,
+    pub count: u64,
+    pub is_writable: bool,
+    /// Over every lane, NaN aside.
+    pub minimum: Option<(Scalar, Number)>,
+    pub maximum: Option<(Scalar, Number)>,
+    pub nan_count: u64,
+    /// Whether it met its `[expect]`, if it has one.
+    pub as_expected: Option<bool>,
+    /// The first elements' bytes.
+    pub head: Vec<u8>,
+    /// Means of equal stretches, in one row.
+    pub plot: Grid,
+    /// Width and height, where the buffer is laid out in rows.
+    pub shape: Option<(u64, u64)>,
+    pub map: Option<Grid>,
+}
+
+/// Means of the finite numbers in each cell; NaN where there are none.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Grid {
+    pub width: usize,
+    pub cells: Vec<f64>,
+}
+
+impl Grid {
+    pub fn height(&self) -> usize {
+        self.cells.len() / self.width.max(1)
+    }
+
+    pub fn range(&self) -> (f64, f64) {
+        let bounds = (f64::INFINITY, f64::NEG_INFINITY);
+        self.cells.iter().fold(bounds, |(low, high), &cell| (low.min(cell), high.max(cell)))
+    }
+}
+
+/// Shrinks rows of elements, given in order, to a [`Grid`].
+struct Shrinker {
+    from: (u64, u64),
+    to: (u64, u64),
+    sums: Vec<(f64, u64)>,
+}
+
+impl Shrinker {
+    fn new(from: (u64, u64), most: u64) -> Self {
+        let to = (from.0.min(most), from.1.min(most));
+        Self { from, to, sums: vec![(0.0, 0); (to.0 * to.1) as usize] }
+    }
+
+    fn add(&mut self, index: u64, sum: f64, count: u64) {
+        let (row, column) = (index / self.from.0, index % self.from.0);
+        let cell = row * self.to.1 / self.from.1 * self.to.0 + column * self.to.0 / self.from.0;
+        if let Some(cell) = self.sums.get_mut(cell as usize) {
+            *cell = (cell.0 + sum, cell.1 + count);
+        }
+    }
+
+    fn grid(self) -> Grid {
+        Grid { width: self.to.0 as usize, cells: self.sums.iter().map(|&(sum, count)| sum / count as f64).collect() }
+    }
+}
+
+/// Takes a buffer piece by piece.
+pub struct Summariser {
+    summary: Summary,
+    seen: u64,
+    plot: Shrinker,
+    map: Option<Shrinker>,
+}
+
+impl Summariser {
+    pub fn new(position: usize, argument: &super::plan::Argument, buffer: &super::plan::Buffer) -> Self {
+        let summary = Summary {
+            name: argument.name.clone(),
+            position,
+            element: argument.element.clone(),
+            count: buffer.data.count,
+            is_writable: buffer.is_writable,
+            minimum: None,
+            maximum: None,
+            nan_count: 0,
+            as_expected: None,
+            head: Vec::new(),
+            plot: Grid::default(),
+            shape: buffer.shape,
+            map: None,
+        };
+        let map = buffer.shape.map(|shape| Shrinker::new(shape, MAP_SIDE));
+        Self { plot: Shrinker::new((summary.count, 1), PLOT_POINTS), map, summary, seen: 0 }
+    }
+
+    pub fn add(&mut self, bytes: &[u8]) {
+        let summary = &mut self.summary;
+        if self.seen == 0 {
+            summary.head = bytes[..bytes.len().min(HEAD_ELEMENTS * summary.element.size)].to_vec();
+        }
+        for element in bytes.chunks_exact(summary.element.size) {
+            let (mut sum, mut finite) = (0.0, 0);
+            for (scalar, number) in lanes(&summary.element, element) {
+                let value = number.as_f64();
+                if value.is_nan() {
+                    summary.nan_count += 1;
+                    continue;
+                }
+                if summary.minimum.is_none_or(|(_, least)| number.less_than(least)) {
+                    summary.minimum = Some((scalar, number));
+                }
+                if summary.maximum.is_none_or(|(_, most)| most.less_than(number)) {
+                    summary.maximum = Some((scalar, number));
+                }
+                if value.is_finite() {
+                    (sum, finite) = (sum + value, finite + 1);
+                }
+            }
+            self.plot.add(self.seen, sum, finite);
+            if let Some(map) = &mut self.map {
+                map.add(self.seen, sum, finite);
+            }
+            self.seen += 1;
+        }
+    }
+
+    pub fn finish(self, as_expected: Option<bool>) -> Summary {
+        Summary { plot: self.plot.grid(), map: self.map.map(Shrinker::grid), as_expected, ..self.summary }
+    }
+}
+
+impl Summary {
+    /// "float[1024]", or "float[64 × 48]".
+    pub fn dimensions(&self) -> String {
+        match self.shape {
+            Some((width, height)) => format!("{}[{width} × {height}]", self.element.name),
+            None => format!("{}[{}]", self.element.name, self.count),
+        }
+    }
+
+    pub fn statistics(&self) -> String {
+        let show =
+            |bound: Option<(Scalar, Number)>| bound.map_or("none".to_owned(), |(scalar, number)| number.show(scalar));
+        let range = format!("min {}  max {}", show(self.minimum), show(self.maximum));
+        match self.element.lanes.iter().any(|lane| lane.scalar.is_float()) {
+            true => format!("{range}  NaN {}", self.nan_count),
+            false => range,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_grid_holds_the_mean_of_each_block() {
+        let mut shrinker = Shrinker::new((4, 4), 2);
+        (0..16).for_each(|index| shrinker.add(index, index as f64, 1));
+        assert_eq!(shrinker.grid(), Grid { width: 2, cells: vec![2.5, 4.5, 10.5, 12.5] });
+    }
+}

@@ -1,0 +1,122 @@
+//! Evaluates expressions, whose names are macros and the launch's own scalar arguments.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use super::expr::{Expr, Operator};
+use super::number::Number;
+use crate::limits::EXPRESSION_DEPTH;
+use crate::source::outline::Outline;
+
+pub struct Scope<'a> {
+    outline: &'a Outline<'a>,
+    arguments: HashMap<String, Expr>,
+    /// Keeps macros that are built on each other from costing exponential time.
+    known: RefCell<HashMap<String, Result<Number, String>>>,
+}
+
+impl<'a> Scope<'a> {
+    pub fn new(outline: &'a Outline<'a>) -> Self {
+        Self { outline, arguments: HashMap::new(), known: RefCell::default() }
+    }
+
+    pub fn bind(&mut self, name: &str, value: Expr) {
+        self.arguments.insert(name.to_owned(), value);
+        self.known.get_mut().clear();
+    }
+
+    pub fn number(&self, expr: &Expr) -> Result<Number, String> {
+        self.evaluate(expr, 0)
+    }
+
+    /// A size or a count.
+    pub fn whole(&self, expr: &Expr) -> Result<u64, String> {
+        let number = self.number(expr)?;
+        match number.as_integer() {
+            Some(value) if value < 0 => Err(format!("{number} is negative")),
+            Some(value) => u64::try_from(value).map_err(|_| format!("{number} is too large")),
+            None => Err(format!("{number} is not a whole number")),
+        }
+    }
+
+    /// The numbers of a list, flattened.
+    pub fn numbers(&self, expr: &Expr) -> Result<Vec<Number>, String> {
+        let mut numbers = Vec::new();
+        for member in expr.members() {
+            match member {
+                Expr::List(_) => numbers.extend(self.numbers(member)?),
+                _ => numbers.push(self.number(member)?),
+            }
+        }
+        Ok(numbers)
+    }
+
+    fn evaluate(&self, expr: &Expr, depth: usize) -> Result<Number, String> {
+        if depth > 4 * EXPRESSION_DEPTH {
+            return Err("its names are defined by each other, or too deeply".to_owned());
+        }
+        let inner = |expr: &Expr| self.evaluate(expr, depth + 1);
+        match expr {
+            Expr::Number(number) => Ok(*number),
+            Expr::Name(name) => self.named(name, depth),
+            Expr::Negated(operand) => Operator::Multiply.apply(Number::Int(-1), inner(operand)?),
+            Expr::Binary(left, operator, right) => operator.apply(inner(left)?, inner(right)?),
+            Expr::Call(name, arguments) => match (name.as_str(), arguments.as_slice()) {
+                ("min" | "max", [a, b]) => {
+                    let (a, b) = (inner(a)?, inner(b)?);
+                    Ok(if a.less_than(b) == (name == "min") { a } else { b })
+                }
+                _ => Err(format!("`{name}(…)` is not a number")),
+            },
+            Expr::Quoted(_) | Expr::List(_) => Err("a single number is needed there".to_owned()),
+        }
+    }
+
+    fn named(&self, name: &str, depth: usize) -> Result<Number, String> {
+        if let Some(known) = self.known.borrow().get(name) {
+            return known.clone();
+        }
+        let value = match (self.outline.meaning(name), self.arguments.get(name), name.to_lowercase().as_str()) {
+            (Some(tokens), _, _) => Expr::from_tokens(tokens)
+                .map_err(|_| format!("the macro `{name}` is not a number"))
+                .and_then(|expr| self.evaluate(&expr, depth + 1)),
+            (_, Some(expr), _) => self.evaluate(expr, depth + 1),
+            (_, _, "nan") => Ok(Number::Float(f64::NAN)),
+            (_, _, "inf" | "infinity") => Ok(Number::Float(f64::INFINITY)),
+            (_, _, "true") => Ok(Number::Int(1)),
+            (_, _, "false") => Ok(Number::Int(0)),
+            _ => Err(format!("`{name}` is not defined; give it a value under [define], or with -D")),
+        };
+        self.known.borrow_mut().insert(name.to_owned(), value.clone());
+        value
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn value(text: &str) -> Result<String, String> {
+        let outline = Outline::default();
+        let mut scope = Scope::new(&outline);
+        scope.bind("n", Expr::int(100));
+        scope.bind("again", Expr::parse("again + 1").unwrap());
+        scope.number(&Expr::parse(text)?).map(|number| number.to_string())
+    }
+
+    #[test]
+    fn arithmetic_follows_c() {
+        let values =
+            ["(n + 63) / 64 * 64", "1 << 4 + 1", "-7 / 2", "7 / 2.0", "max(n, 7) % 30"].map(|t| value(t).unwrap());
+        assert_eq!(values, ["128", "32", "-3", "3.5", "10"]);
+    }
+
+    #[test]
+    fn faults_are_named() {
+        for (text, cause) in
+            [("1/0", "zero"), ("1<<200", "overflows"), ("m", "`m` is not defined"), ("again", "each other")]
+        {
+            assert!(value(text).unwrap_err().contains(cause), "{text}");
+        }
+    }
+}

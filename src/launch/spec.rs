@@ -1,0 +1,195 @@
+//! A launch as the user gave it: the block, with flags or the form's edits laid over it.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::block;
+use super::expect::Tolerance;
+use super::expr::Expr;
+use crate::finding::{Finding, Place};
+use crate::source::file::SourceFile;
+use crate::source::options::Options;
+use crate::source::program::{Program, Unsaved};
+
+/// A value, and where it was written; a flag has no place.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Setting<T = Expr> {
+    pub value: T,
+    pub place: Option<Place>,
+}
+
+impl<T> Setting<T> {
+    pub fn unplaced(value: T) -> Self {
+        Self { value, place: None }
+    }
+
+    /// What paths in the value are relative to.
+    pub fn folder(&self) -> &Path {
+        self.place.as_ref().and_then(|place| Path::new(&place.file).parent()).unwrap_or(Path::new(""))
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Spec {
+    pub kernel: Option<Setting<String>>,
+    pub options: Option<Setting<String>>,
+    pub defines: Vec<Setting<String>>,
+    pub global: Option<Setting>,
+    pub local: Option<Setting>,
+    pub offset: Option<Setting>,
+    pub seed: Option<Setting>,
+    pub timeout: Option<Setting>,
+    /// By name or position. Of two for one parameter, the later counts.
+    pub args: Vec<(String, Setting)>,
+    pub expect: Vec<(String, Setting)>,
+    pub tolerance: Tolerance,
+}
+
+/// Command-line flags, and edits to the session's form.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Overrides {
+    pub launch_file: Option<PathBuf>,
+    pub kernel: Option<String>,
+    pub options: Option<String>,
+    pub defines: Vec<String>,
+    pub include_folders: Vec<String>,
+    pub global: Option<String>,
+    pub local: Option<String>,
+    pub timeout: Option<f64>,
+    pub args: Vec<(String, String)>,
+}
+
+impl Overrides {
+    /// Whether they can be read at all, whatever the kernel.
+    pub fn validate(&self) -> Result<(), Finding> {
+        let mut spec = Spec::default();
+        spec.apply(self)?;
+        spec.build_options().map(drop)
+    }
+}
+
+/// All that the worker needs to know of a program and its launch.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Task {
+    pub program: Program,
+    pub spec: Spec,
+}
+
+impl Task {
+    pub fn assemble(files: Vec<SourceFile>, overrides: &Overrides, unsaved: Unsaved) -> Result<Self, Finding> {
+        let mut spec = match &overrides.launch_file {
+            Some(path) => {
+                let open = path.canonicalize().ok().and_then(|path| unsaved(&path));
+                block::parse_file(&open.map_or_else(|| SourceFile::read(path), Ok)?)?
+            }
+            None => block::choose(&files, overrides.kernel.as_deref())?.map(|(_, spec)| spec).unwrap_or_default(),
+        };
+        spec.apply(overrides)?;
+        let mut options = spec.build_options()?;
+        options.include_folders.splice(0..0, overrides.include_folders.iter().cloned());
+        Ok(Self { program: Program::assemble(files, options, unsaved)?, spec })
+    }
+}
+
+/// Reads `1024x768`, `1024,768`, `[N, N]` or `auto`.
+pub fn parse_sizes(text: &str) -> Result<Expr, String> {
+    let text = text.trim().trim_start_matches('[').trim_end_matches(']');
+    if text.eq_ignore_ascii_case("auto") {
+        return Ok(Expr::List(Vec::new()));
+    }
+    // An `x` between two sizes is a comma; the one in `max` or `nx` is not.
+    let is_edge = |c: char| c.is_ascii_digit() || c.is_ascii_uppercase() || " ()".contains(c);
+    let separated = text.char_indices().map(|(at, c)| match c {
+        'x' if text[..at].ends_with(is_edge) && text[at + 1..].starts_with(is_edge) => ',',
+        '×' => ',',
+        _ => c,
+    });
+    Expr::parse(&format!("[{}]", separated.collect::<String>()))
+}
+
+impl Spec {
+    fn apply(&mut self, overrides: &Overrides) -> Result<(), Finding> {
+        let setting = |what: &str, text: &str, parsed: Result<Expr, String>| {
+            let unreadable = |why: String| Finding::bad_input(format!("cannot read `{text}` as {what}: {why}"));
+            parsed.map(Setting::unplaced).map_err(unreadable)
+        };
+        if let Some(kernel) = &overrides.kernel {
+            if self.kernel.as_ref().is_some_and(|named| &named.value != kernel) {
+                // The block is another kernel's; only how to build the program still holds.
+                *self = Self {
+                    options: self.options.take(),
+                    defines: std::mem::take(&mut self.defines),
+                    ..Self::default()
+                };
+            }
+            self.kernel = Some(Setting::unplaced(kernel.clone()));
+        }
+        if let Some(options) = &overrides.options {
+            self.options = Some(Setting::unplaced(options.clone()));
+        }
+        self.defines.extend(overrides.defines.iter().cloned().map(Setting::unplaced));
+        if let Some(text) = &overrides.global {
+            self.global = Some(setting("the global size", text, parse_sizes(text))?);
+        }
+        if let Some(text) = &overrides.local {
+            self.local = Some(setting("the local size", text, parse_sizes(text))?);
+        }
+        if let Some(seconds) = overrides.timeout {
+            self.timeout = Some(Setting::unplaced(Expr::Number(super::number::Number::Float(seconds))));
+        }
+        for (name, text) in &overrides.args {
+            let what = format!("the argument `{name}`");
+            self.args.push((name.clone(), setting(&what, text, Expr::parse(text))?));
+        }
+        Ok(())
+    }
+
+    fn build_options(&self) -> Result<Options, Finding> {
+        let mut options = match &self.options {
+            Some(given) => {
+                Options::parse(&given.value, given.folder()).map_err(|finding| finding.at(given.place.clone()))?
+            }
+            None => Options::default(),
+        };
+        // A -D inside --options is a flag too, and so outranks the block's [define].
+        let from_flag = self.options.as_ref().filter(|given| given.place.is_none()).map(|_| options.defines.clone());
+        let (in_block, flags): (Vec<_>, Vec<_>) = self.defines.iter().partition(|define| define.place.is_some());
+        for define in in_block {
+            options.define(&define.value).map_err(|finding| finding.at(define.place.clone()))?;
+        }
+        let from_flag = from_flag.into_iter().flatten().map(|(name, value)| format!("{name}={value}"));
+        for definition in from_flag.chain(flags.iter().map(|define| define.value.clone())) {
+            options.define(&definition)?;
+        }
+        Ok(options)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sizes_are_read_as_people_type_them() {
+        for (text, list) in [
+            ("1024x768", "[1024, 768]"),
+            ("8 × 8 x 2", "[8, 8, 2]"),
+            ("4,4", "[4, 4]"),
+            ("WxH", "[W, H]"),
+            ("[N*2, max(n, 4)]", "[N * 2, max(n, 4)]"),
+            ("0x4", "[0, 4]"),
+            ("auto", "[]"),
+        ] {
+            assert_eq!(parse_sizes(text).unwrap().to_string(), list);
+        }
+    }
+
+    #[test]
+    fn flags_override_the_block() {
+        let file = SourceFile::new("a.cl", "/* cltui\noptions = '-w'\n[define]\nN = 1\nM = 1\nK = 1\n*/");
+        let overrides = Overrides { defines: vec!["N=2".into()], options: Some("-DM=3".into()), ..Default::default() };
+        let task = Task::assemble(vec![file], &overrides, &|_| None).unwrap();
+        assert_eq!(task.program.unit().options, ["-DK=1", "-DM=3", "-DN=2"]);
+    }
+}

@@ -1,0 +1,33 @@
+//! cltui is a terminal workbench for OpenCL that explains every failure.
+//!
+//! Its interface is its command line; this library exists to serve the binary.
+
+#![deny(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod asset;
+mod bench;
+mod cli;
+mod device;
+#[allow(unsafe_code)]
+mod driver;
+mod examples;
+mod explain;
+mod finding;
+mod helper;
+mod launch;
+mod limits;
+mod protocol;
+mod source;
+mod text;
+mod tui;
+mod worker;
+
+/// Runs cltui with the process's arguments.
+///
+/// Helper processes are the current executable started again, so call this first in `main`.
+pub fn main() -> std::process::ExitCode {
+    match std::env::args_os().nth(1) {
+        Some(first) if first == protocol::HELPER_FLAG => helper::main(),
+        _ => cli::main(),
+    }
+}

@@ -1,0 +1,18 @@
+//! The stated limits. `docs/limits.md` lists them for users.
+
+use std::time::Duration;
+
+/// One source file, and a whole program with its headers.
+pub const SOURCE_BYTES: u64 = 32 << 20;
+pub const HEADERS: usize = 1_000;
+pub const EXPRESSION_DEPTH: usize = 64;
+/// What is kept of a build log, and of each stream that a driver prints to.
+pub const OUTPUT_BYTES: usize = 1 << 20;
+pub const FINDINGS_PER_LOG: usize = 200;
+
+pub const LISTING_TIME: Duration = Duration::from_secs(15);
+pub const BUILD_TIME: Duration = Duration::from_secs(120);
+/// Filling or reading back one chunk of a buffer.
+pub const TRANSFER_TIME: Duration = Duration::from_secs(60);
+pub const DEFAULT_LAUNCH_TIME: Duration = Duration::from_secs(10);
+pub const LONGEST_LAUNCH_TIME: Duration = Duration::from_secs(86_400);

@@ -1,0 +1,131 @@
+//! What the worker and a helper process say to each other: length-prefixed postcard frames.
+//!
+//! The helper opens with [`VERSION`]. It answers each [`Request`] with any number of
+//! [`Reply::Phase`] and then one [`Reply::Answer`], of the type that the request names.
+
+use std::io::{self, Read, Write};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::explain::codes::ApiError;
+use crate::launch::plan::Launch;
+use crate::source::program::Unit;
+use crate::source::types::Signature;
+
+pub const HELPER_FLAG: &str = "--helper-process";
+pub const VERSION: &str = concat!("cltui ", env!("CARGO_PKG_VERSION"), " protocol 1");
+/// Far above any honest frame; a helper whose memory a kernel has trampled may claim any length.
+const LARGEST_FRAME: usize = 1 << 30;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Request {
+    /// Answer: `Result<Vec<Platform>, Finding>`, with devices numbered under `driver`.
+    List { driver: usize, library: Option<String> },
+    /// Answer: `Option<u64>`, the work-group multiple of a trivial kernel.
+    KernelMultiple { device: usize },
+    /// Answer: `Result<Built, Finding>`.
+    Build { device: usize, unit: Unit },
+    /// Launches a kernel of the last build. Answer: `Result<(Outcome, Vec<Finding>), Finding>`.
+    Launch(Box<Launch>),
+    /// Repeats the last launch. Answer: `Result<Samples, Finding>`.
+    Repeat,
+    /// Bytes of a buffer of the last launch. Answer: `Result<Vec<u8>, Finding>`.
+    Read { position: usize, offset: u64, length: usize },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Reply<T> {
+    Phase(Phase),
+    Answer(T),
+}
+
+/// What a helper is doing. Each announcement starts a new deadline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+pub enum Phase {
+    #[strum(to_string = "listing its devices")]
+    Listing,
+    #[strum(to_string = "building the program")]
+    Building,
+    #[strum(to_string = "filling the buffers")]
+    Uploading,
+    /// A driver may still be compiling, so the launch's own time limit has not begun.
+    #[strum(to_string = "running the kernel")]
+    Starting,
+    #[strum(to_string = "running the kernel")]
+    Running,
+    #[strum(to_string = "repeating the launch")]
+    Repeating,
+    #[strum(to_string = "reading the results")]
+    Downloading,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Built {
+    pub error: Option<ApiError>,
+    pub log: String,
+    pub nanoseconds: u64,
+    pub kernels: Vec<BuiltKernel>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct BuiltKernel {
+    /// Without parameters, if the driver does not describe them.
+    pub signature: Signature,
+    pub parameter_count: usize,
+    pub largest_group: Option<u64>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Samples {
+    pub nanoseconds: Vec<u64>,
+    pub by_wall_clock: bool,
+}
+
+pub fn send(stream: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
+    let mut frame = postcard::to_extend(message, vec![0; 4]).map_err(io::Error::other)?;
+    let length = u32::try_from(frame.len() - 4).map_err(io::Error::other)?;
+    frame[..4].copy_from_slice(&length.to_le_bytes());
+    stream.write_all(&frame)
+}
+
+/// The length of the frame that `bytes` begins, with its prefix.
+fn frame_length(bytes: &[u8]) -> io::Result<Option<usize>> {
+    match bytes.first_chunk().map(|prefix| u32::from_le_bytes(*prefix) as usize) {
+        Some(length) if length > LARGEST_FRAME => Err(io::Error::other("a frame is too long")),
+        length => Ok(length.map(|length| length + 4)),
+    }
+}
+
+/// Takes one message off the front of `received`, if a whole one is there.
+pub fn take<T: DeserializeOwned>(received: &mut Vec<u8>) -> io::Result<Option<T>> {
+    let Some(length) = frame_length(received)?.filter(|&length| length <= received.len()) else { return Ok(None) };
+    let message = postcard::from_bytes(&received[4..length]).map_err(io::Error::other)?;
+    received.drain(..length);
+    Ok(Some(message))
+}
+
+/// Waits for one message.
+pub fn receive<T: DeserializeOwned>(stream: &mut impl Read) -> io::Result<T> {
+    let mut frame = vec![0; 4];
+    stream.read_exact(&mut frame)?;
+    frame.resize(frame_length(&frame)?.unwrap_or(4), 0);
+    stream.read_exact(&mut frame[4..])?;
+    postcard::from_bytes(&frame[4..]).map_err(io::Error::other)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_message_is_taken_only_when_whole() {
+        let mut wire = Vec::new();
+        send(&mut wire, &"one").unwrap();
+        send(&mut wire, &"two").unwrap();
+        wire.pop();
+        assert_eq!(take::<String>(&mut wire).unwrap().as_deref(), Some("one"));
+        assert_eq!(take::<String>(&mut wire).unwrap(), None);
+        assert!(take::<String>(&mut vec![0xff; 8]).is_err());
+    }
+}

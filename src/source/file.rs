@@ -1,0 +1,129 @@
+//! Source text: read from disk, and addressed by line and column.
+
+use std::io::Read;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use serde::{Deserialize, Serialize};
+
+use super::lexer;
+use crate::finding::{Finding, Place};
+use crate::{limits, text};
+
+/// A file's bytes, refused early when there are too many.
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Finding> {
+    let name = path.display().to_string();
+    let file = std::fs::File::open(path).map_err(|error| Finding::bad_input(format!("cannot read {name}: {error}")))?;
+    read_limited(file, &name)
+}
+
+pub fn read_limited(reader: impl Read, name: &str) -> Result<Vec<u8>, Finding> {
+    let mut bytes = Vec::new();
+    let read = reader.take(limits::SOURCE_BYTES + 1).read_to_end(&mut bytes);
+    match read.map_err(|error| Finding::bad_input(format!("cannot read {name}: {error}")))? as u64 {
+        0..=limits::SOURCE_BYTES => Ok(bytes),
+        _ => Err(too_large(name)),
+    }
+}
+
+pub fn too_large(name: &str) -> Finding {
+    Finding::bad_input(format!("{name} is larger than the limit of {}", text::bytes(limits::SOURCE_BYTES)))
+}
+
+/// Text with `\n` line ends and no byte-order mark.
+pub fn decode(bytes: &[u8], name: &str) -> Result<String, Finding> {
+    let text = text::with_unix_line_ends(&encoding_rs::UTF_8.decode(bytes).0);
+    if text.contains('\0') {
+        return Err(Finding::bad_input(format!("{name} is not text: it holds NUL bytes"))
+            .help("If it is UTF-16 without a byte-order mark, save it as UTF-8."));
+    }
+    Ok(text)
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SourceFile {
+    /// The name that findings give it.
+    pub name: String,
+    pub text: Arc<str>,
+    #[serde(skip)]
+    line_starts: OnceLock<Vec<usize>>,
+}
+
+impl SourceFile {
+    pub fn new(name: impl Into<String>, text: impl Into<Arc<str>>) -> Self {
+        Self { name: name.into(), text: text.into(), line_starts: OnceLock::new() }
+    }
+
+    pub fn read(path: &Path) -> Result<Self, Finding> {
+        let name = path.display().to_string();
+        let text = decode(&read_bytes(path)?, &name)?;
+        Ok(Self::new(name, text))
+    }
+
+    /// What paths inside this file are relative to.
+    pub fn folder(&self) -> &Path {
+        Path::new(&self.name).parent().unwrap_or(Path::new(""))
+    }
+
+    fn line_starts(&self) -> &[usize] {
+        let after_line_feeds = || self.text.match_indices('\n').map(|(at, _)| at + 1);
+        self.line_starts.get_or_init(|| std::iter::once(0).chain(after_line_feeds()).collect())
+    }
+
+    /// Counts the empty line after a last line feed.
+    pub fn line_count(&self) -> usize {
+        self.line_starts().len()
+    }
+
+    pub fn line(&self, number: usize) -> Option<&str> {
+        let start = *self.line_starts().get(number.checked_sub(1)?)?;
+        self.text[start..].split('\n').next()
+    }
+
+    /// The part of a byte range that is on its first line.
+    pub fn place(&self, span: Range<usize>) -> Place {
+        let line = self.line_starts().partition_point(|&start| start <= span.start);
+        let start = self.line_starts()[line - 1];
+        let text = self.line(line).unwrap_or_default();
+        let first = text::chars_before(text, span.start - start);
+        let end = text::chars_before(text, span.end.saturating_sub(start));
+        Place { file: self.name.clone(), line, column: first + 1, length: end.saturating_sub(first).max(1) }
+    }
+
+    /// The token at a compiler's position, whose column counts bytes; column 0 is the whole line.
+    pub fn token_place(&self, line: usize, byte_column: usize) -> Option<Place> {
+        let (text, start) = (self.line(line)?, self.line_starts()[line - 1]);
+        let within = match byte_column.checked_sub(1) {
+            None => text.len() - text.trim_start().len()..text.len(),
+            Some(at) => match lexer::tokens_from(text, at).next() {
+                Some(token) if token.start == at => token.span(),
+                _ => at.min(text.len())..at.min(text.len()),
+            },
+        };
+        Some(self.place(start + within.start..start + within.end))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn marks_and_line_ends_decode_to_the_clean_text() {
+        let utf16: Vec<u8> = "\u{feff}é\r\nb".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for bytes in [utf16.as_slice(), "\u{feff}é\nb".as_bytes(), "é\rb".as_bytes()] {
+            assert_eq!(decode(bytes, "a").unwrap(), "é\nb");
+        }
+        assert!(decode(b"a\0b\0", "a").unwrap_err().message.contains("NUL"));
+    }
+
+    #[test]
+    fn a_compilers_byte_column_becomes_a_character_column() {
+        let file = SourceFile::new("a.cl", "\n/*é*/ oops;");
+        let place = file.token_place(2, 8).unwrap();
+        assert_eq!((place.line, place.column, place.length), (2, 7, 4));
+        assert_eq!(file.token_place(2, 999).unwrap().column, 12);
+        assert_eq!(file.token_place(3, 1), None);
+    }
+}

@@ -1,0 +1,278 @@
+//! Opening, saving, closing, reloading and recovering files.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use super::App;
+use crate::examples;
+use crate::finding::Finding;
+use crate::source::file::SourceFile;
+use crate::tui::commands::Pane;
+use crate::tui::document::{Document, identity};
+use crate::tui::overlay::{Matter, Overlay, Prompt, Purpose, Question, Then};
+use crate::tui::project::Project;
+use crate::tui::recovery::{Contents, Draft};
+
+const NEW_KERNEL: &str = "kernel void square(global const float *in, global float *out)\n{\n    size_t i = get_global_id(0);\n    out[i] = in[i] * in[i];\n}\n";
+/// One save by another editor is often several events.
+const SETTLING_TIME: Duration = Duration::from_millis(60);
+
+impl App {
+    pub(super) fn open_at_start(&mut self, files: &[PathBuf]) -> Result<(), Finding> {
+        for path in files {
+            if self.position_of(path).is_none() {
+                self.add(Document::open(path, 0)?);
+            }
+        }
+        if let Some(example) = examples::source(examples::FIRST).filter(|_| files.is_empty()) {
+            self.add(Document::unsaved(&example, 0));
+        }
+        self.show(0);
+        self.offer_drafts(|contents| {
+            files.is_empty() || files.iter().any(|file| contents.path == Some(identity(file)))
+        });
+        Ok(())
+    }
+
+    fn new_project(&mut self) -> usize {
+        self.projects.push(Project::default());
+        self.projects.len() - 1
+    }
+
+    fn add(&mut self, document: Document) {
+        self.documents.push(document);
+        self.show(self.documents.len() - 1);
+        self.watch_active();
+    }
+
+    fn watch_active(&mut self) {
+        if let Some(path) = self.document().path.clone().filter(|path| path.parent().is_some_and(Path::exists))
+            && let Err(why) = self.watch.add(&path)
+        {
+            self.say(format!("Other editors' changes will be noticed only when you save: {why}."));
+        }
+    }
+
+    pub(super) fn show(&mut self, index: usize) {
+        if self.documents.get(self.active).is_none_or(|shown| shown.project != self.documents[index].project) {
+            (self.run, self.log) = Default::default();
+        }
+        self.active = index;
+        self.check_soon();
+    }
+
+    fn position_of(&self, path: &Path) -> Option<usize> {
+        let wanted = identity(path);
+        self.documents.iter().position(|open| open.path.as_ref() == Some(&wanted) || Path::new(&open.name) == path)
+    }
+
+    /// A header stays with the program that is open; anything else is a program of its own.
+    pub(super) fn open(&mut self, path: &Path, is_header: bool) -> bool {
+        if let Some(index) = self.position_of(path) {
+            self.show(index);
+            return true;
+        }
+        let project = if is_header { self.document().project } else { self.new_project() };
+        match Document::open(path, project) {
+            Ok(mut document) => {
+                document.is_header = is_header;
+                self.add(document);
+                self.offer_drafts(|contents| contents.path == Some(identity(path)));
+                true
+            }
+            Err(finding) => {
+                self.say(finding.message);
+                false
+            }
+        }
+    }
+
+    pub(super) fn open_unsaved(&mut self, source: &SourceFile) {
+        match self.position_of(Path::new(&source.name)) {
+            Some(index) => self.show(index),
+            None => {
+                let project = self.new_project();
+                self.add(Document::unsaved(source, project));
+            }
+        }
+        self.focus = Pane::Editor;
+    }
+
+    pub(super) fn open_new(&mut self) {
+        let mut names = (1..).map(|number| format!("untitled-{number}.cl"));
+        let name = names.find(|name| self.position_of(Path::new(name)).is_none()).unwrap_or_default();
+        self.open_unsaved(&SourceFile::new(name, NEW_KERNEL));
+    }
+
+    pub(super) fn save(&mut self, then: Then) {
+        let (document, title) = (self.document(), self.document().title());
+        let Some(path) = document.path.clone() else { return self.ask_name(then) };
+        let doubt = match document.changed_on_disk() {
+            Some(_) => format!("Another program has changed {title}. Overwrite its changes?"),
+            None if document.saving_converts() => format!(
+                "{title} is not UTF-8, or mixes line ends. Saving changes that in lines you did not edit. Overwrite it?"
+            ),
+            None => return self.write(&path, then),
+        };
+        self.overlays.push(Question::open(doubt, &["cancel", "overwrite"], Matter::Overwrite(path, then)));
+    }
+
+    pub(super) fn ask_name(&mut self, then: Then) {
+        let document = self.document();
+        let name = if document.path.is_some() { document.name.clone() } else { document.title() };
+        self.overlays.push(Prompt::open("Save as", &name, "", Purpose::SaveAs(then)));
+    }
+
+    pub(super) fn save_as(&mut self, path: PathBuf, then: Then) {
+        let is_open_elsewhere =
+            self.documents.iter().enumerate().any(|(at, open)| at != self.active && open.path == Some(identity(&path)));
+        if is_open_elsewhere {
+            self.say(format!("{} is open in another tab. Close it first.", path.display()));
+        } else if path.exists() {
+            let text = format!("{} exists. Overwrite it?", path.display());
+            self.overlays.push(Question::open(text, &["cancel", "overwrite"], Matter::Overwrite(path, then)));
+        } else {
+            self.write(&path, then);
+        }
+    }
+
+    pub(super) fn write(&mut self, path: &Path, then: Then) {
+        let document = &mut self.documents[self.active];
+        let (old_name, was_example) = (document.name.clone(), examples::contents(&document.name).is_some());
+        let mut saved = document.save_to(path);
+        if let Some(folder) = path.parent().filter(|_| was_example && saved.is_ok()) {
+            saved = examples::copy_data(&document.editor.text(), folder);
+        }
+        if let Err(error) = saved {
+            return self.say(format!("Cannot save {}: {error}. Your text is still here.", path.display()));
+        }
+        self.say(format!("Saved {}.", self.document().name));
+        if self.document().name != old_name {
+            self.watch_active();
+            self.program_changed();
+        }
+        self.carry_on(then);
+    }
+
+    fn carry_on(&mut self, then: Then) {
+        match then {
+            Then::Stay => {}
+            Then::Close => self.close(),
+            Then::Quit => self.quit(),
+        }
+    }
+
+    fn ask_about_edits(&mut self, then: Then) {
+        let text = format!("{} has unsaved changes. Save them?", self.document().title());
+        self.overlays.push(Question::open(text, &["save", "discard", "cancel"], Matter::Unsaved(then)));
+    }
+
+    pub(super) fn quit(&mut self) {
+        match self.documents.iter().position(Document::is_modified) {
+            Some(index) => {
+                self.show(index);
+                self.ask_about_edits(Then::Quit);
+            }
+            None => self.has_quit = true,
+        }
+    }
+
+    pub(super) fn close(&mut self) {
+        if self.document().is_modified() { self.ask_about_edits(Then::Close) } else { self.discard(Then::Stay) }
+    }
+
+    /// Closes the active file, whatever it holds.
+    pub(super) fn discard(&mut self, then: Then) {
+        let closing = self.active;
+        self.documents[closing].discard_draft();
+        if self.documents.len() == 1 {
+            self.open_new();
+        }
+        let project = self.documents.remove(closing).project;
+        self.projects[project].revision += 1;
+        // Headers whose program has gone stand on their own.
+        if !self.documents.iter().any(|open| open.project == project && !open.is_header) {
+            self.documents
+                .iter_mut()
+                .filter(|open| open.project == project)
+                .take(1)
+                .for_each(|open| open.is_header = false);
+        }
+        self.active = usize::MAX;
+        self.show(closing.min(self.documents.len() - 1));
+        if then == Then::Quit {
+            self.quit();
+        }
+    }
+
+    pub(in crate::tui) fn on_file_changed(&mut self, path: &Path) {
+        if self.documents.iter().any(|open| open.path.as_deref() == Some(path)) {
+            self.timers.reload = Some(Instant::now() + SETTLING_TIME);
+        }
+    }
+
+    pub(super) fn reload_changed_files(&mut self) {
+        for index in 0..self.documents.len() {
+            let document = &self.documents[index];
+            let Some(path) = document.path.clone().filter(|_| document.changed_on_disk().is_some()) else { continue };
+            let is_asked = |overlay: &Overlay| matches!(overlay, Overlay::Question(Question { matter: Matter::ChangedOnDisk(other), .. }) if *other == path);
+            if !document.is_modified() {
+                self.settle_change(&path, true);
+            } else if !self.overlays.iter().any(is_asked) {
+                let text = format!("{} was changed by another program, and here too.", document.title());
+                self.overlays.push(Question::open(text, &["keep mine", "reload"], Matter::ChangedOnDisk(path)));
+            }
+        }
+    }
+
+    pub(super) fn settle_change(&mut self, path: &Path, reload: bool) {
+        let Some(document) = self.position_of(path).map(|index| &mut self.documents[index]) else { return };
+        match document.changed_on_disk() {
+            Some(bytes) if reload => {
+                let notice = document
+                    .reload(bytes)
+                    .map_or_else(|finding| finding.message, |()| format!("Reloaded {}.", document.title()));
+                self.say(notice);
+            }
+            Some(bytes) => document.ignore_disk(bytes),
+            None => {}
+        }
+    }
+
+    pub(in crate::tui) fn write_drafts(&mut self) {
+        for document in &mut self.documents {
+            let state = document.editor.state();
+            if !document.is_modified() {
+                document.discard_draft();
+            } else if document.draft.as_ref().is_none_or(|draft| draft.state != Some(state)) {
+                let contents = Contents::new(document.name.clone(), document.path.clone(), document.editor.text());
+                match Draft::write(&contents, state, document.draft.as_ref()) {
+                    Ok(draft) => document.draft = Some(draft),
+                    Err(error) => self.notice = Some(format!("Unsaved text cannot be kept for recovery: {error}.")),
+                }
+            }
+        }
+    }
+
+    fn offer_drafts(&mut self, is_wanted: impl Fn(&Contents) -> bool) {
+        for (draft, contents) in Draft::orphans().into_iter().filter(|(_, contents)| is_wanted(contents)) {
+            let text = format!("A session ended with unsaved changes to {}. Recover them?", contents.name);
+            self.overlays.push(Question::open(
+                text,
+                &["recover", "discard", "later"],
+                Matter::Recover(draft, contents),
+            ));
+        }
+    }
+
+    /// The recovered text is an edit, so undo shows the file as it is on disk.
+    pub(super) fn recover(&mut self, draft: Draft, contents: Contents) {
+        if !contents.path.as_ref().is_some_and(|path| self.open(path, false)) {
+            self.open_unsaved(&SourceFile::new(contents.name, ""));
+        }
+        self.editor().set_text(&contents.text);
+        self.documents[self.active].discard_draft();
+        self.documents[self.active].draft = Some(draft);
+        self.focus = Pane::Editor;
+    }
+}

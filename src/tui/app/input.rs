@@ -1,0 +1,208 @@
+//! Turns keys into commands, and carries commands out.
+
+use crossterm::event::{Event, KeyEvent, KeyEventKind, KeyModifiers};
+
+use super::App;
+use crate::launch::form::{Key, Origin};
+use crate::launch::spec::Overrides;
+use crate::launch::write_back;
+use crate::tui::commands::{self, Command, PANES, Pane};
+use crate::tui::document::Document;
+use crate::tui::overlay::{Overlay, Page, Picker, Prompt, Purpose, Then};
+use crate::worker::job::Goal;
+
+fn cycled(index: usize, count: usize, forward: bool) -> usize {
+    (index + if forward { 1 } else { count - 1 }) % count
+}
+
+pub(super) fn neighbour<T: Copy + PartialEq>(all: &[T], current: T, forward: bool) -> T {
+    all[cycled(all.iter().position(|other| *other == current).unwrap_or(0), all.len(), forward)]
+}
+
+impl App {
+    pub(in crate::tui) fn on_input(&mut self, event: Event) {
+        match event {
+            Event::Key(key) if key.kind != KeyEventKind::Release => {
+                self.notice = None;
+                self.on_key(key);
+            }
+            Event::Paste(text) if self.overlays.is_empty() => {
+                self.set_focus(Pane::Editor);
+                self.editor().paste(&text);
+            }
+            Event::Paste(text) => self.paste_in_overlay(&text),
+            Event::Mouse(mouse) => self.on_mouse(mouse),
+            _ => {}
+        }
+        self.absorb_edits();
+    }
+
+    fn on_key(&mut self, key: KeyEvent) {
+        if let Some(overlay) = self.overlays.pop() {
+            return self.key_in_overlay(overlay, key);
+        }
+        match (commands::lookup(key, self.focus), commands::typed(key)) {
+            (Some(Command::Move(motion)), _) => self.go(motion, key.modifiers.contains(KeyModifiers::SHIFT)),
+            (Some(command), _) => self.execute(command),
+            (None, Some(c)) if self.focus == Pane::Editor => self.editor().type_char(c),
+            _ => {}
+        }
+    }
+
+    pub(super) fn set_focus(&mut self, pane: Pane) {
+        self.focus = pane;
+        if pane != Pane::Run {
+            self.run.table = None;
+        }
+    }
+
+    /// Whether the footer should offer it.
+    pub fn is_available(&self, command: Command) -> bool {
+        match command {
+            Command::Run | Command::Repeat | Command::Build => self.jobs.device().is_some(),
+            Command::NextFinding => !self.project().findings().is_empty(),
+            Command::Activate | Command::Details if self.focus == Pane::Log => !self.project().findings().is_empty(),
+            Command::RawLog => self.project().last.is_some(),
+            Command::WriteLaunch => self.project().form.iter().any(|field| field.origin != Origin::Written),
+            Command::Save => self.document().is_modified() || self.document().path.is_none(),
+            _ => true,
+        }
+    }
+
+    pub(super) fn execute(&mut self, command: Command) {
+        match command {
+            Command::Run => self.start(Goal::Run),
+            Command::Repeat => self.start(Goal::Repeat),
+            Command::Build => self.start(Goal::Build),
+            Command::Cancel => self.step_back(),
+            Command::NextFinding | Command::PreviousFinding => {
+                self.go_to_neighbouring_finding(command == Command::NextFinding)
+            }
+            Command::RawLog => self.show_raw_log(),
+            Command::EditOptions => self.edit_field(Key::Options),
+            Command::WriteLaunch => self.write_launch(),
+            Command::ResetLaunch => self.forget_form_edits(),
+            Command::Save => self.save(Then::Stay),
+            Command::SaveAs => self.ask_name(Then::Stay),
+            Command::Open => self.overlays.push(Overlay::Picker(Picker::of_files("".as_ref()))),
+            Command::New => self.open_new(),
+            Command::Close => self.close(),
+            Command::NextFile | Command::PreviousFile => {
+                self.show(cycled(self.active, self.documents.len(), command == Command::NextFile))
+            }
+            Command::NextPane | Command::PreviousPane => {
+                self.set_focus(neighbour(&PANES, self.focus, command == Command::NextPane))
+            }
+            Command::Focus(pane) => self.set_focus(pane),
+            Command::Zoom => self.is_zoomed = !self.is_zoomed,
+            Command::Help => self.overlays.push(Page::open("Keys", &commands::help_text())),
+            Command::Palette => self.overlays.push(Overlay::Picker(Picker::of_commands(self.focus))),
+            Command::Quit => self.quit(),
+            Command::Find => {
+                let (from, text) = (self.search_start(), self.text_to_find());
+                self.overlays.push(Prompt::open("Find", &text, "", Purpose::Find { from }));
+                self.preview_prompt();
+            }
+            Command::FindNext | Command::FindPrevious => {
+                let found = self.find_again(command == Command::FindNext);
+                self.say(found);
+            }
+            Command::Replace => self.overlays.push(Prompt::open(
+                "Replace",
+                &self.text_to_find(),
+                "letter case counts",
+                Purpose::ReplaceWhat,
+            )),
+            Command::GoToLine if self.run.table.is_some() => {
+                self.overlays.push(Prompt::open("Go to element", "", "an index, or x,y", Purpose::GoToElement))
+            }
+            Command::GoToLine => {
+                self.overlays.push(Prompt::open("Go to line", "", "line, or line:column", Purpose::GoToLine))
+            }
+            Command::Copy => self.copy_selected(),
+            Command::Cut => {
+                self.copy_selected();
+                let range = self.editor().cut_range();
+                self.editor().replace(range, "");
+            }
+            Command::Paste => self.documents[self.active].editor.paste(&self.clipboard),
+            Command::Edit(action) => self.editor().act(action),
+            Command::Move(motion) => self.go(motion, false),
+            Command::Activate => self.activate(),
+            Command::Details => self.show_details(),
+            Command::SearchDevices => self.overlays.push(Prompt::open(
+                "Search devices",
+                &self.tree.query,
+                "a label, API name or value",
+                Purpose::SearchDevices,
+            )),
+            Command::RefreshDevices => self.jobs.list(),
+        }
+    }
+
+    /// Undoes the innermost thing that Esc can.
+    fn step_back(&mut self) {
+        if self.jobs.cancel() {
+            self.say("Cancelled.");
+        } else if self.focus == Pane::Devices && !self.tree.query.is_empty() {
+            self.tree.search("");
+        } else if self.focus == Pane::Editor && (self.pattern.is_some() || self.editor().selection().is_some()) {
+            self.pattern = None;
+            let cursor = self.editor().cursor();
+            self.editor().go_to(cursor, false);
+        } else if self.run.table.take().is_none() && !std::mem::take(&mut self.is_zoomed) {
+            self.focus = Pane::Editor;
+        }
+    }
+
+    fn show_raw_log(&mut self) {
+        let Some(report) = self.project().report() else { return self.say("Nothing has been built yet.") };
+        let log = if report.log.is_empty() { "The driver's build log is empty." } else { &report.log };
+        let chatter = if report.chatter.trim().is_empty() { "" } else { "\n\nThe driver also printed:\n" };
+        self.overlays.push(Page::open("The driver's raw log", &format!("{log}{chatter}{}", report.chatter)));
+    }
+
+    pub(super) fn edit_field(&mut self, key: Key) {
+        let field = self.project().form.iter().find(|field| field.key == key);
+        let (text, hint) = field.map(|field| (field.text.clone(), field.hint.clone())).unwrap_or_default();
+        self.overlays.push(Prompt::open(key.name().to_owned(), &text, hint, Purpose::Field(key)));
+    }
+
+    /// Flags that the form does not show stay.
+    fn forget_form_edits(&mut self) {
+        let overrides = &mut self.project_mut().overrides;
+        *overrides =
+            Overrides { kernel: None, options: None, global: None, local: None, args: Vec::new(), ..overrides.clone() };
+        self.program_changed();
+    }
+
+    fn write_launch(&mut self) {
+        if let Some(path) = &self.project().overrides.launch_file {
+            return self.say(format!("The launch comes from {}. Edit that file instead.", path.display()));
+        }
+        if !self.is_available(Command::WriteLaunch) {
+            return self.say("The file already holds the whole launch.");
+        }
+        let files: Vec<_> = self.members().map(Document::source).collect();
+        let home = if self.document().is_header { &files[0].name } else { &self.document().name };
+        let rewrite = match write_back::rewrite(&files, home, &self.project().form) {
+            Ok(rewrite) => rewrite,
+            Err(finding) => return self.say(finding.message),
+        };
+        if self.open(rewrite.file.as_ref(), false) {
+            let mut text = self.editor().text();
+            text.replace_range(rewrite.span, &rewrite.text);
+            self.editor().set_text(&text);
+            // With several blocks in the file, only the choice says which one is meant.
+            let kernel = self.project().overrides.kernel.clone();
+            self.forget_form_edits();
+            self.project_mut().overrides.kernel = kernel;
+            self.project_mut().form.iter_mut().for_each(|field| field.origin = Origin::Written);
+            self.say(format!(
+                "Wrote the launch into {}. {} saves it.",
+                self.document().title(),
+                commands::key_of(Command::Save)
+            ));
+        }
+    }
+}

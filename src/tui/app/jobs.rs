@@ -1,0 +1,262 @@
+//! Sends jobs to the worker, and takes in what it reports.
+
+use super::App;
+use crate::device::select::{self, Choice};
+use crate::device::{Device, DeviceId, Driver};
+use crate::finding::{Finding, Rule};
+use crate::launch::spec::Task;
+use crate::protocol::Phase;
+use crate::tui::commands::Pane;
+use crate::tui::document::Document;
+use crate::tui::editor::Change;
+use crate::tui::project::{self, Finished};
+use crate::tui::run_pane::{self, Table, View};
+use crate::worker::job::{Event, Fetch, Goal, Job, Report, Status, Work};
+use crate::worker::{JobId, Worker};
+
+struct Running {
+    id: JobId,
+    goal: Goal,
+    device: DeviceId,
+    project: usize,
+    revision: u64,
+    phase: Phase,
+    /// Edits since it started, which its findings must follow.
+    edits: Vec<(String, Vec<Change>)>,
+}
+
+pub struct Jobs {
+    worker: Worker,
+    listing: Option<JobId>,
+    /// `None` until the registered drivers are known.
+    pub drivers: Option<Vec<Driver>>,
+    selector: Option<String>,
+    running: Option<Running>,
+    /// One request waits for the running job, or for a device; a newer one takes its place.
+    waiting: Option<Goal>,
+    /// The check under way, with its project and revision.
+    checking: Option<(JobId, usize, u64)>,
+    is_check_wanted: bool,
+}
+
+impl Jobs {
+    pub(super) fn new(worker: Worker, selector: Option<String>) -> Self {
+        Self {
+            worker,
+            listing: None,
+            drivers: None,
+            selector,
+            running: None,
+            waiting: None,
+            checking: None,
+            is_check_wanted: false,
+        }
+    }
+
+    pub fn choice(&self) -> Choice<'_> {
+        self.drivers.as_ref().map_or(Choice::Pending, |drivers| select::choose(drivers, self.selector.as_deref()))
+    }
+
+    pub fn device(&self) -> Option<&Device> {
+        match self.choice() {
+            Choice::Chosen(device) => Some(device),
+            _ => None,
+        }
+    }
+
+    /// What is being waited for.
+    pub fn activity(&self) -> Option<String> {
+        let waiting = self.waiting.map(|_| "waiting for the drivers".to_owned());
+        self.running.as_ref().map(|running| running.phase.to_string()).or(waiting)
+    }
+
+    pub(super) fn note_edits(&mut self, file: &str, changes: Vec<Change>) {
+        if let Some(running) = &mut self.running {
+            running.edits.push((file.to_owned(), changes));
+        }
+    }
+
+    /// Whether there was anything to cancel.
+    pub(super) fn cancel(&mut self) -> bool {
+        let running = self.running.take().map(|running| self.worker.cancel(running.id));
+        self.waiting.take().is_some() || running.is_some()
+    }
+
+    pub(super) fn list(&mut self) {
+        self.cancel();
+        self.listing.into_iter().for_each(|earlier| self.worker.cancel(earlier));
+        self.listing = Some(self.worker.submit(Job::List { thorough: true }));
+    }
+}
+
+impl App {
+    /// Work that need not delay a frame, or that depends on what the frame showed.
+    pub(in crate::tui) fn after_frame(&mut self) {
+        if self.jobs.listing.is_none() {
+            self.jobs.list();
+        }
+        if let Some(fetch) = self.wanted_fetch() {
+            self.jobs.worker.submit(Job::Fetch(fetch));
+            self.run.table.iter_mut().for_each(|table| table.is_fetching = true);
+        }
+    }
+
+    fn wanted_fetch(&self) -> Option<Fetch> {
+        let buffer = *run_pane::buffers(self.project().report()).get(self.run.buffer.index)?;
+        self.run.table.as_ref()?.wanted(buffer, self.project().last.as_ref()?)
+    }
+
+    pub(super) fn members(&self) -> impl Iterator<Item = &Document> {
+        self.documents.iter().filter(|document| document.project == self.document().project && !document.is_header)
+    }
+
+    fn task(&self) -> Result<Task, Finding> {
+        let unsaved = |path: &std::path::Path| {
+            self.documents.iter().find(|open| open.path.as_deref() == Some(path)).map(Document::source)
+        };
+        Task::assemble(self.members().map(Document::source).collect(), &self.project().overrides, &unsaved)
+    }
+
+    /// One check runs at a time, and at most one more follows it.
+    pub(super) fn check(&mut self) {
+        self.jobs.is_check_wanted = self.jobs.checking.is_some();
+        if self.jobs.is_check_wanted {
+            return;
+        }
+        match self.task() {
+            Ok(task) => {
+                let work = Work { task, goal: Goal::Check, device: self.jobs.device().cloned() };
+                let id = self.jobs.worker.submit(Job::Work(Box::new(work)));
+                self.jobs.checking = Some((id, self.document().project, self.project().revision));
+            }
+            Err(finding) => self.project_mut().live = vec![finding],
+        }
+    }
+
+    pub(super) fn start(&mut self, goal: Goal) {
+        let device = match self.jobs.choice() {
+            Choice::Chosen(device) if self.jobs.running.is_none() => device.clone(),
+            Choice::Failed(finding) => {
+                self.focus = Pane::Devices;
+                return self.say(format!("Cannot build or run: {}.", finding.message));
+            }
+            _ => return self.jobs.waiting = Some(goal),
+        };
+        match self.task() {
+            Ok(task) => {
+                let (project, revision, device_id) = (self.document().project, self.project().revision, device.id);
+                let id = self.jobs.worker.submit(Job::Work(Box::new(Work { task, goal, device: Some(device) })));
+                self.jobs.running = Some(Running {
+                    id,
+                    goal,
+                    device: device_id,
+                    project,
+                    revision,
+                    phase: Phase::Building,
+                    edits: Vec::new(),
+                });
+            }
+            Err(finding) => {
+                self.say(finding.message.clone());
+                self.project_mut().live = vec![finding];
+            }
+        }
+    }
+
+    pub(super) fn choose_device(&mut self, id: DeviceId) {
+        self.jobs.selector = Some(id.to_string());
+        self.program_changed();
+        self.start_waiting();
+    }
+
+    fn start_waiting(&mut self) {
+        if let Some(goal) = self.jobs.waiting.take() {
+            self.start(goal);
+        }
+    }
+
+    pub(in crate::tui) fn on_worker(&mut self, id: JobId, event: Event) {
+        match event {
+            Event::Drivers(_) | Event::Answered(..) if self.jobs.listing == Some(id) => self.on_drivers(event),
+            Event::Phase(phase) => self
+                .jobs
+                .running
+                .iter_mut()
+                .filter(|running| running.id == id)
+                .for_each(|running| running.phase = phase),
+            Event::Finished(report) => {
+                if let Some(running) = self.jobs.running.take_if(|running| running.id == id) {
+                    self.on_finished(&running, *report);
+                    self.start_waiting();
+                } else if let Some((_, project, revision)) = self.jobs.checking.take_if(|checking| checking.0 == id) {
+                    self.on_checked(project, revision, *report);
+                }
+            }
+            Event::Fetched(fetch, bytes) => {
+                let shown =
+                    run_pane::buffers(self.project().report()).get(self.run.buffer.index).map(|buffer| buffer.position);
+                let is_current = shown == Some(fetch.position)
+                    && self.project().last.as_ref().is_some_and(|last| last.job == fetch.run);
+                if let Some(table) = self.run.table.as_mut().filter(|_| is_current) {
+                    table.receive(fetch.offset, bytes);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn on_drivers(&mut self, event: Event) {
+        let before = self.jobs.device().map(|device| device.id);
+        match (event, &mut self.jobs.drivers) {
+            (Event::Drivers(all), drivers) => *drivers = Some(all),
+            (Event::Answered(index, driver), Some(drivers)) => drivers[index] = *driver,
+            _ => {}
+        }
+        self.tree.set_drivers(self.jobs.drivers.as_deref().unwrap_or_default());
+        if self.jobs.device().map(|device| device.id) != before {
+            self.check_soon();
+        }
+        self.start_waiting();
+    }
+
+    fn on_checked(&mut self, project: usize, revision: u64, report: Report) {
+        let project = &mut self.projects[project];
+        if project.revision == revision {
+            project.live = report.findings;
+            // The driver knows better than the lexer, for as long as its word is current.
+            if project.last.as_ref().is_none_or(|last| last.revision != revision) {
+                project.form = report.form;
+            }
+        }
+        if self.jobs.is_check_wanted {
+            self.check();
+        }
+    }
+
+    fn on_finished(&mut self, running: &Running, mut report: Report) {
+        for (file, changes) in &running.edits {
+            project::follow_all(&mut report.findings, file, changes);
+        }
+        let is_launch_at_fault = report.status == Status::LaunchFailed
+            && report.findings.iter().any(|finding| finding.rule != Rule::ApiError);
+        if running.project == self.document().project {
+            self.log.index = 0;
+            self.run.table =
+                self.run.table.as_ref().filter(|_| report.outcome.is_some()).map(|table| Table::at(table.top));
+            if running.goal >= Goal::Run && report.status != Status::BuildFailed {
+                self.run.view = if is_launch_at_fault { View::Launch } else { View::Results };
+            }
+        }
+        let project = &mut self.projects[running.project];
+        if project.revision == running.revision {
+            project.form.clone_from(&report.form);
+        }
+        project.last = Some(Finished {
+            job: running.id,
+            goal: running.goal,
+            device: running.device,
+            revision: running.revision,
+            report,
+        });
+    }
+}

@@ -1,0 +1,182 @@
+//! The session's state. The modules beside this one each change it for one kind of reason.
+
+mod dialogs;
+mod files;
+mod input;
+mod jobs;
+mod mouse;
+mod navigation;
+
+use std::sync::mpsc::Sender;
+use std::time::{Duration, Instant};
+
+use ratatui::layout::Rect;
+
+use super::commands::Pane;
+use super::device_tree::DeviceTree;
+use super::document::Document;
+use super::editor::{Editor, Pattern};
+use super::overlay::{Cursor, Overlay};
+use super::project::Project;
+use super::run_pane::RunPane;
+use super::watch::Watch;
+use super::{Message, Start};
+use crate::finding::Finding;
+use crate::worker::Worker;
+pub use jobs::Jobs;
+
+/// How long typing must pause before the program is checked.
+const TYPING_PAUSE: Duration = Duration::from_millis(120);
+/// The most typing that a kill can cost.
+const DRAFT_DELAY: Duration = Duration::from_millis(300);
+
+/// Something that the last frame drew, and a click can hit.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Target {
+    Pane(Pane),
+    /// The editor's text, without the gutter.
+    Text,
+    Tab(usize),
+    Row(Pane, usize),
+    View(super::run_pane::View),
+    Key(super::commands::Command),
+}
+
+#[derive(Default)]
+struct Timers {
+    check: Option<Instant>,
+    drafts: Option<Instant>,
+    reload: Option<Instant>,
+}
+
+pub struct App {
+    /// Never empty.
+    pub documents: Vec<Document>,
+    pub active: usize,
+    projects: Vec<Project>,
+    pub focus: Pane,
+    pub is_zoomed: bool,
+    /// The last is on top, and gets the keys.
+    pub overlays: Vec<Overlay>,
+    pub jobs: Jobs,
+    pub tree: DeviceTree,
+    pub log: Cursor,
+    pub run: RunPane,
+    /// The text being searched for, which the editor highlights.
+    pub pattern: Option<Pattern>,
+    last_search: String,
+    /// Shown in the footer until the next key.
+    pub notice: Option<String>,
+    /// Later ones lie on top.
+    pub targets: Vec<(Rect, Target)>,
+    pub has_colour: bool,
+    pub has_quit: bool,
+    clipboard: String,
+    is_clipboard_new: bool,
+    last_click: Option<(Instant, (u16, u16))>,
+    timers: Timers,
+    watch: Watch,
+}
+
+impl App {
+    pub(super) fn new(start: Start, messages: &Sender<Message>) -> Result<Self, Finding> {
+        let to_loop = messages.clone();
+        let worker = Worker::start(move |id, event| drop(to_loop.send(Message::Worker(id, event))));
+        let mut app = Self {
+            documents: Vec::new(),
+            active: 0,
+            projects: vec![Project { overrides: start.overrides, ..Project::default() }],
+            focus: if start.files.is_empty() { Pane::Devices } else { Pane::Editor },
+            is_zoomed: false,
+            overlays: Vec::new(),
+            jobs: Jobs::new(worker, start.device),
+            tree: DeviceTree::default(),
+            log: Cursor::default(),
+            run: RunPane::default(),
+            pattern: None,
+            last_search: String::new(),
+            notice: None,
+            targets: Vec::new(),
+            has_colour: std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()),
+            has_quit: false,
+            clipboard: String::new(),
+            is_clipboard_new: false,
+            last_click: None,
+            timers: Timers::default(),
+            watch: Watch::new(messages.clone()),
+        };
+        app.open_at_start(&start.files)?;
+        Ok(app)
+    }
+
+    pub fn document(&self) -> &Document {
+        &self.documents[self.active]
+    }
+
+    pub fn editor(&mut self) -> &mut Editor {
+        &mut self.documents[self.active].editor
+    }
+
+    pub fn project(&self) -> &Project {
+        &self.projects[self.document().project]
+    }
+
+    fn project_mut(&mut self) -> &mut Project {
+        &mut self.projects[self.documents[self.active].project]
+    }
+
+    fn say(&mut self, notice: impl Into<String>) {
+        self.notice = Some(notice.into());
+    }
+
+    fn copy(&mut self, text: String) {
+        (self.clipboard, self.is_clipboard_new) = (text, true);
+    }
+
+    pub(super) fn take_copied(&mut self) -> Option<String> {
+        std::mem::take(&mut self.is_clipboard_new).then(|| self.clipboard.clone())
+    }
+
+    /// The program, its launch or its device is no longer what was last checked.
+    fn program_changed(&mut self) {
+        self.project_mut().revision += 1;
+        self.check_soon();
+    }
+
+    fn check_soon(&mut self) {
+        self.timers.check = Some(Instant::now());
+    }
+
+    /// Follows up on whatever the last event did to the text.
+    fn absorb_edits(&mut self) {
+        for document in &mut self.documents {
+            let changes = document.editor.take_changes();
+            if changes.is_empty() {
+                continue;
+            }
+            self.projects[document.project].revision += 1;
+            self.projects.iter_mut().for_each(|project| project.follow_edits(&document.name, &changes));
+            self.jobs.note_edits(&document.name, changes);
+            self.timers.check = Some(Instant::now() + TYPING_PAUSE);
+            self.timers.drafts.get_or_insert(Instant::now() + DRAFT_DELAY);
+        }
+    }
+
+    pub(super) fn next_timer(&self) -> Option<Instant> {
+        [self.timers.check, self.timers.drafts, self.timers.reload].into_iter().flatten().min()
+    }
+
+    pub(super) fn on_timers(&mut self) {
+        let is_due = |timer: &mut Option<Instant>| timer.take_if(|at| *at <= Instant::now()).is_some();
+        if is_due(&mut self.timers.reload) {
+            self.reload_changed_files();
+            self.absorb_edits();
+        }
+        if is_due(&mut self.timers.drafts) {
+            self.write_drafts();
+        }
+        if is_due(&mut self.timers.check) {
+            self.check();
+        }
+    }
+}

@@ -1,0 +1,270 @@
+//! The one table of commands. Keys, the footer, the help and the palette all come from it.
+
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+
+use super::editor::{Action, Motion};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+pub enum Pane {
+    Devices,
+    Editor,
+    #[strum(to_string = "Build log")]
+    Log,
+    Run,
+}
+
+pub const PANES: [Pane; 4] = [Pane::Devices, Pane::Editor, Pane::Log, Pane::Run];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Command {
+    Run,
+    Repeat,
+    Build,
+    Cancel,
+    NextFinding,
+    PreviousFinding,
+    RawLog,
+    EditOptions,
+    WriteLaunch,
+    ResetLaunch,
+    Save,
+    SaveAs,
+    Open,
+    New,
+    Close,
+    NextFile,
+    PreviousFile,
+    NextPane,
+    PreviousPane,
+    Focus(Pane),
+    Zoom,
+    Help,
+    Palette,
+    Quit,
+    Find,
+    FindNext,
+    FindPrevious,
+    Replace,
+    GoToLine,
+    Copy,
+    Cut,
+    Paste,
+    Edit(Action),
+    Move(Motion),
+    /// Enter, on whatever a list has selected.
+    Activate,
+    Details,
+    SearchDevices,
+    RefreshDevices,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Everywhere,
+    In(Pane),
+    /// Every pane but the editor.
+    Lists,
+}
+
+impl Scope {
+    pub fn covers(self, pane: Pane) -> bool {
+        match self {
+            Self::Everywhere => true,
+            Self::In(only) => only == pane,
+            Self::Lists => pane != Pane::Editor,
+        }
+    }
+
+    pub fn title(self) -> String {
+        match self {
+            Self::Everywhere => "Everywhere".to_owned(),
+            Self::In(pane) => pane.to_string(),
+            Self::Lists => "Outside the editor".to_owned(),
+        }
+    }
+}
+
+pub struct Entry {
+    pub scope: Scope,
+    pub command: Command,
+    pub keys: &'static [&'static str],
+    /// Its word in the footer; empty to stay out of it.
+    pub hint: &'static str,
+    pub about: &'static str,
+}
+
+macro_rules! table {
+    ($($scope:expr => { $($command:expr, [$($key:literal),*], $hint:literal, $about:literal;)* })*) => {{
+        use {Action::*, Command::*, Motion::*, Pane::{Devices, Editor, Log}, Scope::*};
+        &[$($(Entry { scope: $scope, command: $command, keys: &[$($key),*], hint: $hint, about: $about },)*)*]
+    }};
+}
+
+pub const TABLE: &[Entry] = table! {
+    Everywhere => {
+        Run, ["F5", "Ctrl-R"], "run", "Run the kernel";
+        Repeat, ["F6"], "time", "Time the kernel over repeated launches";
+        Build, ["F7", "Ctrl-B"], "build", "Build the program";
+        Cancel, ["Esc"], "", "Cancel the job, or step back";
+        NextFinding, ["F8"], "next finding", "Go to the next finding";
+        PreviousFinding, ["Shift-F8"], "", "Go to the previous finding";
+        RawLog, ["F9"], "", "Show the driver's raw log";
+        EditOptions, ["Alt-O"], "", "Edit the build options";
+        WriteLaunch, ["Alt-W"], "", "Write the launch into the file";
+        ResetLaunch, [], "", "Forget the edits to the launch";
+        Save, ["Ctrl-S"], "save", "Save the file";
+        SaveAs, ["Alt-S"], "", "Save the file under another name";
+        Open, ["Ctrl-O"], "open", "Open a file or an example";
+        New, ["Ctrl-N"], "", "Start a new kernel";
+        Close, ["Ctrl-W"], "", "Close the file";
+        NextFile, ["Ctrl-PageDown", "Alt-Right"], "", "Show the next file";
+        PreviousFile, ["Ctrl-PageUp", "Alt-Left"], "", "Show the previous file";
+        NextPane, ["F2"], "pane", "Focus the next pane";
+        Focus(Devices), ["Alt-1"], "", "Focus the devices";
+        Focus(Editor), ["Alt-2"], "", "Focus the editor";
+        Focus(Log), ["Alt-3"], "", "Focus the build log";
+        Focus(Pane::Run), ["Alt-4"], "", "Focus the launch and its results";
+        Zoom, ["F4"], "zoom", "Zoom the pane, or undo that";
+        Copy, ["Ctrl-C"], "", "Copy what is selected";
+        RefreshDevices, [], "", "Look for devices again";
+        Palette, ["Ctrl-P"], "commands", "Search the commands";
+        Help, ["F1"], "help", "Show the keys";
+        Quit, ["Ctrl-Q"], "quit", "Quit";
+        Move(Up), ["Up"], "", "Move up; with Shift, any move selects text";
+        Move(Down), ["Down"], "", "Move down";
+        Move(Left), ["Left"], "", "Move left, fold, or show the previous view";
+        Move(Right), ["Right"], "", "Move right, unfold, or show the next view";
+        Move(PageUp), ["PageUp"], "", "Move up a page";
+        Move(PageDown), ["PageDown"], "", "Move down a page";
+        Move(Home), ["Home"], "", "Move to the start of the line or list";
+        Move(End), ["End"], "", "Move to the end of the line or list";
+    }
+    In(Editor) => {
+        Find, ["Ctrl-F"], "", "Find text";
+        FindNext, ["F3"], "", "Find the next match";
+        FindPrevious, ["Shift-F3"], "", "Find the previous match";
+        Replace, ["Ctrl-T"], "", "Find and replace";
+        GoToLine, ["Ctrl-G"], "", "Go to a line";
+        Edit(Undo), ["Ctrl-Z"], "", "Undo";
+        Edit(Redo), ["Ctrl-Y"], "", "Redo";
+        Cut, ["Ctrl-X"], "", "Cut the selection, or the line";
+        Paste, ["Ctrl-V"], "", "Paste what was copied here";
+        Edit(SelectAll), ["Ctrl-A"], "", "Select everything";
+        Edit(ToggleComment), ["Ctrl-/"], "", "Comment the lines out, or in";
+        Edit(Indent), ["Tab"], "", "Indent";
+        Edit(Outdent), ["Shift-Tab"], "", "Outdent";
+        Edit(NewLine), ["Enter"], "", "Start a new line, indented";
+        Edit(DeleteBack), ["Backspace", "Ctrl-H"], "", "Delete backward";
+        Edit(DeleteForward), ["Delete"], "", "Delete forward";
+        Edit(DeleteWordBack), ["Alt-Backspace"], "", "Delete the word before the cursor";
+        Edit(DeleteWordForward), ["Ctrl-Delete"], "", "Delete the word after the cursor";
+        Move(WordLeft), ["Ctrl-Left"], "", "Move a word left";
+        Move(WordRight), ["Ctrl-Right"], "", "Move a word right";
+        Move(Top), ["Ctrl-Home"], "", "Move to the top of the file";
+        Move(Bottom), ["Ctrl-End"], "", "Move to the end of the file";
+    }
+    Lists => {
+        NextPane, ["Tab"], "", "Focus the next pane";
+        PreviousPane, ["Shift-Tab"], "", "Focus the previous pane";
+        Copy, ["c"], "", "Copy the selected row";
+    }
+    In(Devices) => {
+        Activate, ["Enter"], "choose", "Choose the device, or unfold the row";
+        SearchDevices, ["/", "Ctrl-F"], "search", "Search the devices' properties";
+        Details, ["Space"], "more", "Show all of the selected row";
+    }
+    In(Log) => {
+        Activate, ["Enter"], "go to", "Go to the finding's line";
+        Details, ["Space"], "more", "Show all of the finding";
+        RawLog, ["l"], "raw log", "Show the driver's raw log";
+        EditOptions, ["o"], "options", "Edit the build options";
+    }
+    In(Pane::Run) => {
+        Activate, ["Enter"], "open", "Edit the value, or open the buffer's table";
+        Move(Right), ["v"], "next view", "Show the next view or buffer";
+        WriteLaunch, ["w"], "write to file", "Write the launch into the file";
+        GoToLine, ["Ctrl-G"], "", "Go to an element of the open buffer";
+    }
+};
+
+/// A key as the table spells it.
+pub fn key_name(key: KeyEvent) -> String {
+    let held = |modifier: KeyModifiers| key.modifiers.contains(modifier);
+    let is_chord = held(KeyModifiers::CONTROL) || held(KeyModifiers::ALT);
+    let (name, shift) = match key.code {
+        KeyCode::Char(' ') => ("Space".to_owned(), false),
+        // Terminals send one byte for all three.
+        KeyCode::Char('7' | '_') if held(KeyModifiers::CONTROL) => ("/".to_owned(), false),
+        KeyCode::Char(c) if is_chord => (c.to_ascii_uppercase().to_string(), false),
+        KeyCode::Char(c) => (c.to_string(), false),
+        KeyCode::BackTab => ("Tab".to_owned(), true),
+        KeyCode::F(number) => (format!("F{number}"), held(KeyModifiers::SHIFT)),
+        other => (format!("{other:?}"), held(KeyModifiers::SHIFT)),
+    };
+    let prefixes = [(held(KeyModifiers::CONTROL), "Ctrl-"), (held(KeyModifiers::ALT), "Alt-"), (shift, "Shift-")];
+    prefixes.into_iter().filter(|(is_held, _)| *is_held).map(|(_, prefix)| prefix).collect::<String>() + &name
+}
+
+/// A shifted key with no command of its own does what the plain one does.
+pub fn lookup(key: KeyEvent, pane: Pane) -> Option<Command> {
+    let find = |name: &str| TABLE.iter().find(|entry| entry.scope.covers(pane) && entry.keys.contains(&name));
+    let name = key_name(key);
+    find(&name).or_else(|| find(&name.replace("Shift-", ""))).map(|entry| entry.command)
+}
+
+/// The character that a key types, if it types one.
+pub fn typed(key: KeyEvent) -> Option<char> {
+    match key.code {
+        KeyCode::Char(c) if !key.modifiers.intersects(KeyModifiers::CONTROL | KeyModifiers::ALT) => Some(c),
+        _ => None,
+    }
+}
+
+/// The first key of a command, for hints.
+pub fn key_of(command: Command) -> &'static str {
+    TABLE
+        .iter()
+        .filter(|entry| entry.command == command)
+        .find_map(|entry| entry.keys.first().copied())
+        .unwrap_or_default()
+}
+
+pub fn help_text() -> String {
+    let sections = TABLE.chunk_by(|a, b| a.scope == b.scope).map(|entries| {
+        let keyed = entries.iter().filter(|entry| !entry.keys.is_empty());
+        let rows: String = keyed.map(|entry| format!("  {:24} {}\n", entry.keys.join(", "), entry.about)).collect();
+        format!("{}\n{rows}", entries[0].scope.title())
+    });
+    crate::text::joined(sections, "\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_key_means_two_things_in_one_pane() {
+        for pane in PANES {
+            let mut keys: Vec<_> =
+                TABLE.iter().filter(|entry| entry.scope.covers(pane)).flat_map(|entry| entry.keys).collect();
+            keys.sort();
+            assert_eq!(keys.windows(2).find(|pair| pair[0] == pair[1]), None, "{pane}");
+        }
+    }
+
+    #[test]
+    fn shift_falls_back_to_the_plain_key() {
+        let shifted = |code| lookup(KeyEvent::new(code, KeyModifiers::SHIFT), Pane::Editor);
+        assert_eq!(shifted(KeyCode::Left), Some(Command::Move(Motion::Left)));
+        assert_eq!(shifted(KeyCode::F(8)), Some(Command::PreviousFinding));
+    }
+
+    #[test]
+    fn the_manual_lists_the_same_keys() {
+        assert!(
+            include_str!("../../docs/session.md").contains(&help_text()),
+            "docs/session.md needs:\n{}",
+            help_text()
+        );
+    }
+}

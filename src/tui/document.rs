@@ -1,0 +1,183 @@
+//! An open file: its text, and how that relates to what is on disk.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use atomic_write_file::AtomicWriteFile;
+
+use super::editor::Editor;
+use super::recovery::Draft;
+use crate::finding::Finding;
+use crate::source::file::{self, SourceFile};
+
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+pub struct Document {
+    /// The name that findings give it.
+    pub name: String,
+    /// With links resolved; `None` for an example or a kernel that was never saved.
+    pub path: Option<PathBuf>,
+    pub editor: Editor,
+    /// Which of the session's programs it belongs to.
+    pub project: usize,
+    /// Opened from a program, but not one of its joined files.
+    pub is_header: bool,
+    /// The file as it was last read or written; `None` if there was none.
+    on_disk: Option<Vec<u8>>,
+    /// The editor's state that matches the file.
+    saved: Option<u64>,
+    pub draft: Option<Draft>,
+}
+
+/// One spelling for every path to a file, which need not exist yet.
+pub fn identity(path: &Path) -> PathBuf {
+    let through_folder = || {
+        // A link may point at a file that is still to be made.
+        let path = path.read_link().map_or(path.to_owned(), |target| path.with_file_name(target));
+        Some(Path::new(".").join(path.parent()?).canonicalize().ok()?.join(path.file_name()?))
+    };
+    path.canonicalize().ok().or_else(through_folder).unwrap_or_else(|| path.to_owned())
+}
+
+fn read(path: &Path) -> Result<Option<Vec<u8>>, Finding> {
+    match path.metadata() {
+        Ok(metadata) if !metadata.is_file() => {
+            Err(Finding::bad_input(format!("{} is not a regular file", path.display())))
+        }
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        _ => file::read_bytes(path).map(Some),
+    }
+}
+
+/// `text` with the mark and line ends of `like`.
+fn encode(text: &str, like: &[u8]) -> Vec<u8> {
+    let mark = if like.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK } else { &[] };
+    let first_end = like.iter().position(|&byte| byte == b'\n');
+    let is_crlf = first_end.is_some_and(|at| like[..at].ends_with(b"\r"));
+    [mark, text.replace('\n', if is_crlf { "\r\n" } else { "\n" }).as_bytes()].concat()
+}
+
+impl Document {
+    pub fn unsaved(source: &SourceFile, project: usize) -> Self {
+        let editor = Editor::new(&source.text);
+        Self {
+            name: source.name.clone(),
+            path: None,
+            saved: Some(editor.state()),
+            editor,
+            project,
+            is_header: false,
+            on_disk: None,
+            draft: None,
+        }
+    }
+
+    /// A file that does not exist opens empty, and is made when saved.
+    pub fn open(path: &Path, project: usize) -> Result<Self, Finding> {
+        let (name, on_disk) = (path.display().to_string(), read(path)?);
+        let text = file::decode(on_disk.as_deref().unwrap_or_default(), &name)?;
+        Ok(Self { path: Some(identity(path)), on_disk, ..Self::unsaved(&SourceFile::new(name, text), project) })
+    }
+
+    pub fn title(&self) -> String {
+        crate::text::one_line(self.name.rsplit('/').next().unwrap_or_default())
+    }
+
+    pub fn source(&self) -> SourceFile {
+        SourceFile::new(&self.name, self.editor.text())
+    }
+
+    pub fn is_modified(&self) -> bool {
+        self.saved != Some(self.editor.state())
+    }
+
+    /// What another program has written since, if that differs. A deleted file is no change: saving makes it again.
+    pub fn changed_on_disk(&self) -> Option<Vec<u8>> {
+        read(self.path.as_ref()?).ok()?.filter(|bytes| self.on_disk.as_ref() != Some(bytes))
+    }
+
+    /// Takes the file's text, as an edit that can be undone.
+    pub fn reload(&mut self, bytes: Vec<u8>) -> Result<(), Finding> {
+        self.editor.set_text(&file::decode(&bytes, &self.name)?);
+        (self.on_disk, self.saved) = (Some(bytes), Some(self.editor.checkpoint()));
+        Ok(())
+    }
+
+    /// Keeps the editor's text over what another program wrote.
+    pub fn ignore_disk(&mut self, bytes: Vec<u8>) {
+        (self.on_disk, self.saved) = (Some(bytes), None);
+    }
+
+    /// Whether saving would change bytes that were not edited: another encoding, or mixed line ends.
+    pub fn saving_converts(&self) -> bool {
+        self.on_disk
+            .as_ref()
+            .is_some_and(|bytes| !file::decode(bytes, &self.name).is_ok_and(|text| encode(&text, bytes) == *bytes))
+    }
+
+    /// Either the whole new text is at `path` afterwards, or the file is untouched.
+    pub fn save_to(&mut self, path: &Path) -> io::Result<()> {
+        let target = identity(path);
+        match target.metadata() {
+            Ok(metadata) if !metadata.is_file() => return Err(io::Error::other("it is not a regular file")),
+            Ok(metadata) if metadata.permissions().readonly() => return Err(io::Error::other("it is read-only")),
+            _ => {}
+        }
+        let bytes = encode(&self.editor.text(), self.on_disk.as_deref().unwrap_or_default());
+        let mut file = AtomicWriteFile::open(&target)?;
+        file.write_all(&bytes)?;
+        file.commit()?;
+        if self.path.as_ref() != Some(&target) {
+            (self.name, self.path) = (path.display().to_string(), Some(target));
+        }
+        (self.on_disk, self.saved) = (Some(bytes), Some(self.editor.checkpoint()));
+        self.discard_draft();
+        Ok(())
+    }
+
+    pub fn discard_draft(&mut self) {
+        self.draft.take().into_iter().for_each(Draft::discard);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::os::unix::fs::PermissionsExt;
+
+    fn opened(bytes: &[u8]) -> (tempfile::TempDir, PathBuf, Document) {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a.cl");
+        std::fs::write(&path, bytes).unwrap();
+        let mut document = Document::open(&path, 0).unwrap();
+        document.editor.paste("x\n");
+        (folder, path, document)
+    }
+
+    #[test]
+    fn saving_keeps_mark_line_ends_and_links() {
+        let (folder, path, mut document) = opened("\u{feff}a\r\nb".as_bytes());
+        let link = folder.path().join("link.cl");
+        std::os::unix::fs::symlink("a.cl", &link).unwrap();
+        assert!(document.is_modified() && !document.saving_converts());
+        document.save_to(&link).unwrap();
+        assert_eq!(std::fs::read_to_string(path).unwrap(), "\u{feff}x\r\na\r\nb");
+        assert!(link.is_symlink() && !document.is_modified() && document.changed_on_disk().is_none());
+    }
+
+    #[test]
+    fn other_encodings_and_mixed_line_ends_are_noticed() {
+        for bytes in [b"caf\xe9".as_slice(), b"a\r\nb\n", b"\xff\xfea\0"] {
+            assert!(opened(bytes).2.saving_converts());
+        }
+    }
+
+    #[test]
+    fn a_failed_save_loses_nothing() {
+        let (_folder, path, mut document) = opened(b"a");
+        std::fs::set_permissions(&path, std::fs::Permissions::from_mode(0o444)).unwrap();
+        assert_eq!(document.save_to(&path).unwrap_err().to_string(), "it is read-only");
+        assert!(document.is_modified());
+        assert_eq!(std::fs::read(path).unwrap(), b"a");
+    }
+}

@@ -1,0 +1,86 @@
+//! The interactive session: one loop that sleeps until a key, a finished job or a timer wakes it.
+
+mod app;
+mod commands;
+mod device_tree;
+mod document;
+mod editor;
+mod overlay;
+mod project;
+mod recovery;
+mod run_pane;
+mod terminal;
+mod view;
+mod watch;
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use crate::finding::Finding;
+use crate::launch::spec::Overrides;
+use crate::worker::{JobId, job};
+use app::App;
+use terminal::Screen;
+
+pub struct Start {
+    pub files: Vec<PathBuf>,
+    pub device: Option<String>,
+    pub overrides: Overrides,
+}
+
+enum Message {
+    Input(crossterm::event::Event),
+    Worker(JobId, job::Event),
+    FileChanged(PathBuf),
+    /// A signal, or the loss of the terminal.
+    Terminate(i32),
+}
+
+/// A flood of input is drawn at least this often.
+const LONGEST_BATCH: Duration = Duration::from_millis(30);
+
+pub fn run(start: Start) -> Result<ExitCode, Finding> {
+    if !std::io::stdout().is_terminal() {
+        return Err(Finding::bad_input("the interactive session needs a terminal")
+            .help("`cltui devices`, `build` and `run` work without one."));
+    }
+    let (sender, messages) = mpsc::channel();
+    let mut app = App::new(start, &sender)?;
+    let result = Screen::open(sender).and_then(|mut screen| event_loop(&mut app, &mut screen, &messages));
+    // After a clean quit nothing is unsaved; after anything else this is what the next start recovers.
+    app.write_drafts();
+    result.map_err(|error| Finding::bad_input(format!("cannot use the terminal: {error}")))
+}
+
+fn event_loop(app: &mut App, screen: &mut Screen, messages: &mpsc::Receiver<Message>) -> std::io::Result<ExitCode> {
+    loop {
+        screen.draw(|frame| view::draw(frame, app))?;
+        if let Some(text) = app.take_copied() {
+            screen.copy(&text)?;
+        }
+        app.after_frame();
+        let mut next = match app.next_timer() {
+            Some(at) => messages.recv_timeout(at.saturating_duration_since(Instant::now())).ok(),
+            None => messages.recv().ok(),
+        };
+        let woken = Instant::now();
+        while let Some(message) = next.take() {
+            match message {
+                Message::Input(event) => app.on_input(event),
+                Message::Worker(id, event) => app.on_worker(id, event),
+                Message::FileChanged(path) => app.on_file_changed(&path),
+                Message::Terminate(signal) => return Ok(ExitCode::from(128 + signal as u8)),
+            }
+            if app.has_quit {
+                return Ok(ExitCode::SUCCESS);
+            }
+            if woken.elapsed() < LONGEST_BATCH {
+                next = messages.try_recv().ok();
+            }
+        }
+        app.on_timers();
+    }
+}

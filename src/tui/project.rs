@@ -1,0 +1,95 @@
+//! One program in the session: its launch, its findings and its last results.
+
+use super::editor::Change;
+use crate::device::DeviceId;
+use crate::finding::{Finding, Place};
+use crate::launch::form::Field;
+use crate::launch::spec::Overrides;
+use crate::worker::JobId;
+use crate::worker::job::{Goal, Report};
+
+#[derive(Default)]
+pub struct Project {
+    pub overrides: Overrides,
+    /// Counts changes to its text, launch and device, so that a late answer is known to be stale.
+    pub revision: u64,
+    pub form: Vec<Field>,
+    /// From the check that follows typing.
+    pub live: Vec<Finding>,
+    pub last: Option<Finished>,
+}
+
+/// A build or a run.
+pub struct Finished {
+    pub job: JobId,
+    pub goal: Goal,
+    pub device: DeviceId,
+    pub revision: u64,
+    pub report: Report,
+}
+
+/// Keeps a place on its line. One on an edited line loses its underline, which may no longer fit.
+fn follow(place: &mut Place, change: &Change) {
+    let start = (place.line - 1, place.column - 1);
+    if start >= change.old_end {
+        if start.0 == change.old_end.0 {
+            place.column = place.column + change.new_end.1 - change.old_end.1;
+        }
+        place.line = place.line + change.new_end.0 - change.old_end.0;
+    } else if (start.0, start.1 + place.length) > change.start {
+        place.line = place.line.min(change.new_end.0 + 1);
+        place.length = 0;
+    }
+}
+
+pub fn follow_all<'a>(findings: impl IntoIterator<Item = &'a mut Finding>, file: &str, changes: &[Change]) {
+    for finding in findings {
+        let places = finding.place.iter_mut().chain(finding.related.iter_mut().map(|(place, _)| place));
+        for place in places.filter(|place| place.file == file) {
+            changes.iter().for_each(|change| follow(place, change));
+        }
+    }
+}
+
+impl Project {
+    /// The most severe first.
+    pub fn findings(&self) -> Vec<&Finding> {
+        let from_driver = self.last.iter().flat_map(|last| &last.report.findings);
+        let is_new = |finding: &&Finding| !self.live.iter().any(|live| live.is_same_fault(finding));
+        let mut all: Vec<&Finding> = self.live.iter().chain(from_driver.filter(is_new)).collect();
+        all.sort_by_key(|finding| finding.severity);
+        all
+    }
+
+    pub fn follow_edits(&mut self, file: &str, changes: &[Change]) {
+        let from_driver = self.last.iter_mut().flat_map(|last| &mut last.report.findings);
+        follow_all(self.live.iter_mut().chain(from_driver), file, changes);
+    }
+
+    pub fn report(&self) -> Option<&Report> {
+        self.last.as_ref().map(|last| &last.report)
+    }
+
+    pub fn is_changed_since_last(&self) -> bool {
+        self.last.as_ref().is_some_and(|last| last.revision != self.revision)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn followed(start: (usize, usize), old_end: (usize, usize), new_end: (usize, usize)) -> (usize, usize, usize) {
+        let mut place = Place { file: String::new(), line: 5, column: 9, length: 3 };
+        follow(&mut place, &Change { start, old_end, new_end });
+        (place.line, place.column, place.length)
+    }
+
+    #[test]
+    fn a_place_moves_with_its_text() {
+        assert_eq!(followed((0, 0), (0, 0), (2, 0)), (7, 9, 3));
+        assert_eq!(followed((4, 0), (4, 4), (4, 0)), (5, 5, 3));
+        assert_eq!(followed((4, 20), (4, 20), (5, 0)), (5, 9, 3));
+        assert_eq!(followed((4, 9), (4, 10), (4, 9)), (5, 9, 0));
+    }
+}

@@ -1,0 +1,76 @@
+//! Owns the terminal: takes it over, reads it, and gives it back on exit, signal and panic.
+
+use std::io::{self, BufWriter, Stdout, Write};
+use std::sync::mpsc::Sender;
+
+use base64::Engine;
+use crossterm::event::{DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture};
+use crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode};
+use ratatui::backend::CrosstermBackend;
+use ratatui::{Frame, Terminal};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+
+use super::Message;
+
+pub struct Screen {
+    // Never dropped: ratatui would print about a cursor that it cannot show on a terminal that has gone.
+    terminal: std::mem::ManuallyDrop<Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
+}
+
+fn restore() {
+    let _ = crossterm::execute!(
+        io::stdout(),
+        DisableMouseCapture,
+        DisableBracketedPaste,
+        LeaveAlternateScreen,
+        crossterm::cursor::Show
+    );
+    let _ = disable_raw_mode();
+}
+
+impl Screen {
+    pub(super) fn open(messages: Sender<Message>) -> io::Result<Self> {
+        let mut signals = signal_hook::iterator::Signals::new([SIGTERM, SIGINT, SIGHUP, SIGQUIT])?;
+        let on_signal = messages.clone();
+        std::thread::spawn(move || {
+            signals.forever().try_for_each(|signal| on_signal.send(Message::Terminate(signal)).ok())
+        });
+        let print_panic = std::panic::take_hook();
+        std::panic::set_hook(Box::new(move |panic| {
+            if crate::worker::catches_panics() {
+                return;
+            }
+            restore();
+            print_panic(panic);
+            // Whichever thread it was, the session cannot go on without its screen.
+            std::process::exit(101);
+        }));
+
+        let terminal = Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(1 << 16, io::stdout())))?;
+        let screen = Self { terminal: std::mem::ManuallyDrop::new(terminal) };
+        enable_raw_mode()?;
+        crossterm::execute!(io::stdout(), EnterAlternateScreen, EnableBracketedPaste, EnableMouseCapture)?;
+        std::thread::spawn(move || {
+            while crossterm::event::read().is_ok_and(|event| messages.send(Message::Input(event)).is_ok()) {}
+            let _ = messages.send(Message::Terminate(SIGHUP));
+        });
+        Ok(screen)
+    }
+
+    pub fn draw(&mut self, render: impl FnOnce(&mut Frame)) -> io::Result<()> {
+        self.terminal.draw(render).map(drop)
+    }
+
+    /// Asks the terminal to set the clipboard (OSC 52), which also works through ssh.
+    pub fn copy(&mut self, text: &str) -> io::Result<()> {
+        let backend = self.terminal.backend_mut();
+        write!(backend, "\x1b]52;c;{}\x07", base64::engine::general_purpose::STANDARD.encode(text))?;
+        backend.flush()
+    }
+}
+
+impl Drop for Screen {
+    fn drop(&mut self) {
+        restore();
+    }
+}

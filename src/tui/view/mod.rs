@@ -1,0 +1,90 @@
+//! Draws the session. Drawing does no I/O, and changes nothing but scroll positions and click targets.
+
+mod bars;
+mod devices;
+mod editor;
+mod log;
+mod overlay;
+mod plot;
+mod run;
+mod table;
+mod theme;
+mod widgets;
+
+use ratatui::Frame;
+use ratatui::layout::Constraint::{Fill, Length, Percentage};
+use ratatui::layout::{Layout, Rect};
+use ratatui::style::Color;
+use ratatui::widgets::{Paragraph, Wrap};
+
+use super::app::{App, Target};
+use super::commands::Pane;
+use crate::text;
+
+const SMALLEST: (u16, u16) = (30, 8);
+/// Below this width the device tree shows only while it has the focus.
+const WIDE: u16 = 120;
+
+pub fn draw(frame: &mut Frame, app: &mut App) {
+    app.targets.clear();
+    let area = frame.area();
+    if area.width < SMALLEST.0 || area.height < SMALLEST.1 {
+        return frame.render_widget(Paragraph::new("cltui needs a larger terminal.").wrap(Wrap { trim: true }), area);
+    }
+    let [header, body, footer] = Layout::vertical([Length(1), Fill(1), Length(1)]).areas(area);
+    bars::header(frame, app, header);
+    for (pane, area) in panes(app, body) {
+        app.targets.push((area, Target::Pane(pane)));
+        match pane {
+            Pane::Devices => devices::draw(frame, app, area),
+            Pane::Editor => editor::draw(frame, app, area),
+            Pane::Log => log::draw(frame, app, area),
+            Pane::Run if app.run.table.is_some() => table::draw(frame, app, area),
+            Pane::Run => run::draw(frame, app, area),
+        }
+    }
+    bars::footer(frame, app, footer);
+    overlay::draw(frame, app, body);
+    finish(frame, app.has_colour);
+}
+
+fn panes(app: &App, body: Rect) -> Vec<(Pane, Rect)> {
+    if app.run.table.is_some() {
+        return vec![(Pane::Run, body)];
+    }
+    if app.is_zoomed || body.height < 14 || body.width < 60 {
+        return vec![(app.focus, body)];
+    }
+    let tree_width = match (body.width >= WIDE, app.focus) {
+        (true, _) => (body.width / 4).clamp(36, 50),
+        (false, Pane::Devices) => 38,
+        (false, _) => 0,
+    };
+    let [tree, rest] = Layout::horizontal([Length(tree_width), Fill(1)]).areas(body);
+    let lower_height = match app.focus {
+        Pane::Log | Pane::Run => body.height * 3 / 5,
+        _ => (body.height / 3).max(8),
+    };
+    let [editor, lower] = Layout::vertical([Fill(1), Length(lower_height)]).areas(rest);
+    let log_share = match (rest.width, app.project().findings().is_empty()) {
+        (..60, true) => 0,
+        (..60, false) => 100,
+        (_, true) => 36,
+        (_, false) => 55,
+    };
+    let [log, run] = Layout::horizontal([Percentage(log_share), Fill(1)]).areas(lower);
+    let all = [(Pane::Devices, tree), (Pane::Editor, editor), (Pane::Log, log), (Pane::Run, run)];
+    all.into_iter().filter(|(_, area)| !area.is_empty()).collect()
+}
+
+/// The last word on every cell, whoever drew it: no control character, and no colour where none is wanted.
+fn finish(frame: &mut Frame, has_colour: bool) {
+    for cell in &mut frame.buffer_mut().content {
+        if let Some(c) = cell.symbol().chars().find(|&c| text::is_unprintable(c)) {
+            cell.set_char(text::stand_in(c));
+        }
+        if !has_colour {
+            (cell.fg, cell.bg, cell.underline_color) = (Color::Reset, Color::Reset, Color::Reset);
+        }
+    }
+}

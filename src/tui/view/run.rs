@@ -1,0 +1,185 @@
+//! The Run pane: the launch as a form, the results, and what the kernel printed.
+
+use ratatui::Frame;
+use ratatui::layout::Constraint::{Fill, Length};
+use ratatui::layout::{Layout, Margin, Rect};
+use ratatui::text::{Line, Span};
+use unicode_width::UnicodeWidthStr;
+
+use super::widgets::{border, clipped, draw_lines, fitted, framed, highlighted, padded, paragraph, row};
+use super::{bars, plot, theme};
+use crate::bench::Spread;
+use crate::launch::form::{Field, Key, Origin};
+use crate::launch::number::show_element;
+use crate::launch::results::Summary;
+use crate::text;
+use crate::tui::app::{App, Target};
+use crate::tui::commands::{Command, Pane, key_of};
+use crate::tui::run_pane::{self, VIEWS, View};
+use crate::worker::job::{Goal, Report, Status};
+
+const LINES_PER_BUFFER: usize = 3;
+
+pub fn draw(frame: &mut Frame, app: &mut App, area: Rect) {
+    let has_focus = app.focus == Pane::Run;
+    let mut block = border("", has_focus);
+    let is_guessed = app.project().form.iter().any(|field| field.origin == Origin::Guessed);
+    if app.run.view != View::Launch && app.project().is_changed_since_last() {
+        block = block.title_bottom(Line::styled(" changed since the run ", theme::MUTED).right_aligned());
+    } else if is_guessed {
+        block = block.title_bottom(
+            Line::styled(format!(" guessed: {} writes it down ", key_of(Command::WriteLaunch)), theme::WARNING)
+                .right_aligned(),
+        );
+    }
+    let inner = framed(frame, block, area);
+    let mut tabs = row(area, 0).inner(Margin::new(1, 0));
+    let has_output = app.project().report().is_some_and(|report| !report.printed.is_empty());
+    for view in VIEWS {
+        let label = padded(format!("{view}{}", if view == View::Output && has_output { " ●" } else { "" }));
+        let style = if view == app.run.view { theme::HEADING.patch(theme::SELECTED) } else { theme::MUTED };
+        app.targets.push((bars::put(frame, &mut tabs, Line::styled(label, style)), Target::View(view)));
+    }
+    match app.run.view {
+        View::Launch => form(frame, app, inner),
+        View::Results => results(frame, app, inner),
+        View::Output => output(frame, app, inner),
+    }
+}
+
+fn field_line(field: &Field, name_width: usize, width: usize) -> Line<'static> {
+    let (tag, tag_style) = match field.origin {
+        Origin::Guessed => (" guess", theme::WARNING),
+        Origin::Overridden => (" edited", theme::ACCENT),
+        Origin::Written => ("", theme::MUTED),
+    };
+    let is_argument = matches!(field.key, Key::Argument(_));
+    let room = width.saturating_sub(name_width + 1 + tag.len());
+    let hint = if is_argument && room > 24 + field.hint.width() {
+        format!(" {}", text::one_line(&field.hint))
+    } else {
+        String::new()
+    };
+    Line::from(vec![
+        Span::styled(
+            fitted(field.key.name(), name_width) + " ",
+            if is_argument { theme::ACCENT } else { theme::MUTED },
+        ),
+        Span::raw(fitted(&field.text, room - hint.width())),
+        Span::styled(hint, theme::MUTED),
+        Span::styled(tag, tag_style),
+    ])
+}
+
+fn form(frame: &mut Frame, app: &mut App, area: Rect) {
+    let count = app.project().form.len();
+    let window = app.run.field.window(count, area.height.into());
+    let name_width = app.project().form.iter().map(|field| field.key.name().width()).max().unwrap_or(0).min(14);
+    for (at, index) in window.enumerate() {
+        let line = field_line(&app.project().form[index], name_width, area.width.into());
+        let has_focus = app.focus == Pane::Run;
+        frame.render_widget(highlighted(line, has_focus && index == app.run.field.index, has_focus), row(area, at));
+        app.targets.push((row(area, at), Target::Row(Pane::Run, index)));
+    }
+}
+
+fn summary_lines(report: &Report, width: u16) -> Vec<Line<'static>> {
+    let (mark, style) = if report.status == Status::Ok { ("✔", theme::GOOD) } else { ("✖", theme::ERROR) };
+    let launched = report.launched.as_ref().map(|launched| format!("  {}  {}", launched.kernel, launched.sizes()));
+    let mut lines = vec![Line::from(vec![
+        Span::styled(format!("{mark} {}", report.status), style),
+        Span::raw(text::one_line(&launched.unwrap_or_default())),
+    ])];
+    if let Some((samples, spread)) =
+        report.samples.as_ref().and_then(|samples| Some((samples, Spread::of(&samples.nanoseconds)?)))
+    {
+        lines.extend(paragraph(
+            &format!("{spread}{}", if samples.by_wall_clock { " (wall clock)" } else { "" }),
+            width,
+            theme::STRONG,
+        ));
+    }
+    // Each time stays on one line with its label.
+    let times = text::joined(report.times().iter().map(|time| time.replace(' ', "\u{a0}")), "  ");
+    lines.extend(
+        super::widgets::wrap(&times, width.into())
+            .iter()
+            .map(|line| Line::styled(line.replace('\u{a0}', " "), theme::MUTED)),
+    );
+    if let Some(first) = report.printed.lines().next() {
+        let count = text::counted(report.printed.lines().count() as u64, "line");
+        lines.push(Line::raw(clipped(&format!("printed {count}: {first}"), width.into())));
+    }
+    lines
+}
+
+pub fn buffer_title(buffer: &Summary) -> Line<'static> {
+    let verdict = match buffer.as_expected {
+        Some(true) => Span::styled(" ✔ as expected", theme::GOOD),
+        Some(false) => Span::styled(" ✖ not as expected", theme::ERROR),
+        None => Span::raw(""),
+    };
+    Line::from(vec![
+        Span::styled(text::one_line(&buffer.name), theme::ACCENT),
+        Span::raw(format!(" {}", text::one_line(&buffer.dimensions()))),
+        verdict,
+    ])
+}
+
+fn buffer_lines(buffer: &Summary, width: usize) -> [Line<'static>; LINES_PER_BUFFER] {
+    let statistics = buffer.statistics();
+    let spark = plot::sparkline(&buffer.plot, width.saturating_sub(statistics.width() + 3).min(48));
+    let elements = buffer.head.chunks_exact(buffer.element.size).map(|bytes| show_element(&buffer.element, bytes));
+    [
+        buffer_title(buffer),
+        Line::raw(format!("  {}", clipped(&text::joined(elements, " "), width.saturating_sub(2)))),
+        Line::from(vec![Span::styled(format!("  {statistics} "), theme::MUTED), Span::styled(spark, theme::ACCENT)]),
+    ]
+}
+
+fn results(frame: &mut Frame, app: &mut App, mut area: Rect) {
+    let mut cursor = app.run.buffer;
+    let Some(report) = app.project().last.as_ref().filter(|last| last.goal >= Goal::Run).map(|last| &last.report)
+    else {
+        let text =
+            format!("No results yet. {} runs the kernel; {} times it.", key_of(Command::Run), key_of(Command::Repeat));
+        return draw_lines(frame, paragraph(&text, area.width, theme::MUTED), area);
+    };
+    let buffers = run_pane::buffers(Some(report));
+    if let Some(buffer) = buffers.get(cursor.index).filter(|_| area.width >= 90 && area.height >= 8) {
+        let [list, picture] = Layout::horizontal([Fill(3), Fill(2)]).spacing(1).areas(area);
+        plot::picture(frame, buffer, picture, app.has_colour);
+        area = list;
+    }
+    let summary = summary_lines(report, area.width);
+    let [top, list] = Layout::vertical([Length(summary.len() as u16), Fill(1)]).areas(area);
+    draw_lines(frame, summary, top);
+    let (mut lines, mut targets) = (Vec::new(), Vec::new());
+    let first = cursor.window(buffers.len(), (usize::from(list.height) / LINES_PER_BUFFER).max(1)).start;
+    for (index, buffer) in buffers.iter().enumerate().skip(first).take(list.height.into()) {
+        targets
+            .extend((0..LINES_PER_BUFFER).map(|line| (row(list, lines.len() + line), Target::Row(Pane::Run, index))));
+        let [title, values, statistics] = buffer_lines(buffer, list.width.into());
+        lines.extend([highlighted(title, index == cursor.index, app.focus == Pane::Run), values, statistics]);
+    }
+    draw_lines(frame, lines, list);
+    app.run.buffer = cursor;
+    app.targets.extend(targets);
+}
+
+fn output(frame: &mut Frame, app: &mut App, area: Rect) {
+    let mut cursor = app.run.output;
+    let printed = app.project().report().map_or("", |report| &report.printed);
+    let window = cursor.window(printed.lines().count(), area.height.into());
+    let lines = match printed {
+        "" => paragraph("What the kernel prints with printf appears here.", area.width, theme::MUTED),
+        _ => printed
+            .lines()
+            .skip(window.start)
+            .take(window.len())
+            .map(|line| Line::raw(clipped(line, area.width.into())))
+            .collect(),
+    };
+    draw_lines(frame, lines, area);
+    app.run.output = cursor;
+}

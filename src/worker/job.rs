@@ -1,0 +1,127 @@
+//! Jobs and events: plain, serialisable data.
+
+use serde::{Deserialize, Serialize};
+
+use crate::device::{Device, DeviceId, Driver};
+use crate::finding::Finding;
+use crate::launch::form::Field;
+use crate::launch::results::Outcome;
+use crate::launch::spec::Task;
+use crate::protocol::{Phase, Samples};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct JobId(pub u64);
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Job {
+    /// `thorough` adds the property that takes a build to learn.
+    List {
+        thorough: bool,
+    },
+    Work(Box<Work>),
+    Fetch(Fetch),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Work {
+    pub task: Task,
+    pub goal: Goal,
+    /// Every goal but `Check` needs one.
+    pub device: Option<Device>,
+}
+
+/// Each goal includes those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Goal {
+    Check,
+    Build,
+    Run,
+    Repeat,
+}
+
+/// Bytes of a buffer that a finished run left on its device.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fetch {
+    pub device: DeviceId,
+    pub run: JobId,
+    pub position: usize,
+    pub offset: u64,
+    pub length: usize,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Event {
+    /// The registered drivers, before any has answered.
+    Drivers(Vec<Driver>),
+    /// A driver's answer; a thorough listing gives a second, fuller one.
+    Answered(usize, Box<Driver>),
+    ListingDone,
+    Phase(Phase),
+    Finished(Box<Report>),
+    /// `None` when the helper that held the buffer has gone.
+    Fetched(Fetch, Option<Vec<u8>>),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Status {
+    #[default]
+    Ok,
+    Faulty,
+    BuildFailed,
+    LaunchFailed,
+    Crashed,
+    Timeout,
+    Wrong,
+    Cancelled,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Report {
+    pub status: Status,
+    pub findings: Vec<Finding>,
+    /// The driver's build log, untouched.
+    pub log: String,
+    /// All else that the driver printed.
+    pub chatter: String,
+    pub build_ns: Option<u64>,
+    pub form: Vec<Field>,
+    pub launched: Option<Launched>,
+    /// The kernel's `printf`.
+    pub printed: String,
+    pub outcome: Option<Outcome>,
+    pub samples: Option<Samples>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Launched {
+    pub kernel: String,
+    pub global: Vec<u64>,
+    /// Empty when the driver chose.
+    pub local: Vec<u64>,
+}
+
+impl Launched {
+    /// "1024 / 64", or "64 × 64" when the driver chose the groups.
+    pub fn sizes(&self) -> String {
+        let shown = [&self.global, &self.local].into_iter().filter(|sizes| !sizes.is_empty());
+        crate::text::joined(shown.map(|sizes| crate::text::joined(sizes, " × ")), " / ")
+    }
+}
+
+impl Report {
+    /// Labelled times, in the order in which they were spent.
+    pub fn times(&self) -> Vec<String> {
+        let time = |label: &str, ns: u64| format!("{label} {}", crate::text::nanoseconds(ns));
+        let mut times: Vec<String> = self.build_ns.map(|ns| time("build", ns)).into_iter().collect();
+        if let Some(outcome) = &self.outcome {
+            let clock = if outcome.by_wall_clock { " (wall clock)" } else { "" };
+            times.extend([
+                time("upload", outcome.upload_ns),
+                time("kernel", outcome.kernel_ns) + clock,
+                time("download", outcome.download_ns),
+            ]);
+        }
+        times
+    }
+}

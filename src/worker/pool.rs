@@ -1,0 +1,78 @@
+//! The helpers that are kept warm: one for each device in use.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
+
+use super::JobId;
+use super::process::{Fault, Helper, TICK};
+use super::registry::Registration;
+use crate::device::DeviceId;
+
+/// A device's helper. Whoever holds the lock has the helper.
+#[derive(Default)]
+pub struct Slot {
+    pub helper: Option<Helper>,
+    /// The job whose buffers the helper holds.
+    pub results_of: Option<JobId>,
+}
+
+#[derive(Default)]
+struct State {
+    drivers: Vec<Registration>,
+    /// Helpers that have listed a driver; the first job for it saves loading it again.
+    spares: HashMap<usize, Helper>,
+    slots: HashMap<DeviceId, Arc<Mutex<Slot>>>,
+}
+
+#[derive(Default)]
+pub struct Pool(Mutex<State>);
+
+/// Waits for a slot that an earlier job still has.
+pub fn claim<'a, T>(slot: &'a Mutex<T>, cancelled: &AtomicBool) -> Result<MutexGuard<'a, T>, Fault> {
+    while !cancelled.load(Ordering::Relaxed) {
+        match slot.try_lock() {
+            Ok(guard) => return Ok(guard),
+            Err(TryLockError::Poisoned(poisoned)) => return Ok(poisoned.into_inner()),
+            Err(TryLockError::WouldBlock) => std::thread::sleep(TICK / 10),
+        }
+    }
+    Err(Fault::Cancelled)
+}
+
+impl Pool {
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Ends the helpers of the drivers that were there before.
+    pub fn reset(&self, drivers: Vec<Registration>) {
+        let earlier = std::mem::replace(&mut *self.state(), State { drivers, ..State::default() });
+        drop(earlier);
+    }
+
+    pub fn keep_spare(&self, driver: usize, helper: Helper) {
+        self.state().spares.insert(driver, helper);
+    }
+
+    pub fn slot(&self, device: DeviceId) -> Arc<Mutex<Slot>> {
+        self.state().slots.entry(device).or_default().clone()
+    }
+
+    /// Gives the slot a living helper. Other drivers' spares go: each holds a compiler's worth of memory.
+    pub fn warm<'s>(&self, slot: &'s mut Slot, device: DeviceId) -> Result<&'s mut Helper, Fault> {
+        let mut spares = std::mem::take(&mut self.state().spares);
+        let kept = slot.helper.take().or_else(|| spares.remove(&device.driver));
+        let helper = match kept.and_then(|mut helper| helper.is_alive().then_some(helper)) {
+            Some(helper) => helper,
+            None => {
+                slot.results_of = None;
+                let driver = self.state().drivers.get(device.driver).cloned();
+                Helper::start(
+                    driver.ok_or_else(|| Fault::Unusable(format!("device {device} is gone")))?.library.as_deref(),
+                )?
+            }
+        };
+        Ok(slot.helper.insert(helper))
+    }
+}

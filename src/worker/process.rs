@@ -1,0 +1,222 @@
+//! One helper process: starts it, waits for its answers under deadlines, and kills it.
+
+use std::io::{self, ErrorKind, Read};
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{Pid, Signal, kill_process_group};
+use serde::de::DeserializeOwned;
+use tempfile::TempDir;
+
+use super::capture::Capture;
+use crate::protocol::{self, Phase, Reply, Request};
+
+/// How soon a cancelled job is noticed.
+pub const TICK: Duration = Duration::from_millis(20);
+const SCRATCH_PREFIX: &str = "cltui-helper-";
+
+/// Remembered early, since the path of a running program changes when its file is replaced.
+static EXECUTABLE: LazyLock<Option<PathBuf>> = LazyLock::new(|| std::env::current_exe().ok());
+
+/// Why a helper gave no answer. It is of no use afterwards.
+#[derive(Debug)]
+pub enum Fault {
+    Cancelled,
+    TimedOut {
+        phase: Phase,
+        limit: Duration,
+    },
+    Died {
+        phase: Phase,
+        status: Option<ExitStatus>,
+    },
+    /// cltui's own trouble, not the driver's.
+    Unusable(String),
+}
+
+/// How a call is watched.
+pub struct Watch<'a> {
+    pub cancelled: &'a AtomicBool,
+    pub limit: &'a dyn Fn(Phase) -> Duration,
+    pub on_phase: &'a dyn Fn(Phase),
+}
+
+/// A pipe that the helper prints to.
+pub struct Printed {
+    pipe: Option<std::fs::File>,
+    pub capture: Capture,
+}
+
+impl Printed {
+    fn new(pipe: Option<impl Into<OwnedFd>>) -> io::Result<Self> {
+        let pipe = pipe.map(Into::into).ok_or(ErrorKind::BrokenPipe)?;
+        rustix::io::ioctl_fionbio(&pipe, true)?;
+        Ok(Self { pipe: Some(pipe.into()), capture: Capture::default() })
+    }
+
+    /// Takes no more than a full pipe holds, so that endless printing cannot hold off a deadline.
+    fn drain(&mut self) {
+        let mut bytes = [0; 1 << 16];
+        match self.pipe.as_mut().map(|pipe| pipe.read(&mut bytes)) {
+            Some(Ok(0)) => self.pipe = None,
+            Some(Ok(count)) => self.capture.add(&bytes[..count]),
+            _ => {}
+        }
+    }
+}
+
+pub struct Helper {
+    child: Child,
+    link: UnixStream,
+    received: Vec<u8>,
+    greeted: bool,
+    pub stdout: Printed,
+    pub stderr: Printed,
+    _scratch: TempDir,
+}
+
+/// For a helper that outlives its worker, and must tidy up after itself.
+pub fn remove_scratch(folder: &Path) {
+    if folder.file_name().is_some_and(|name| name.to_string_lossy().starts_with(SCRATCH_PREFIX)) {
+        let _ = std::fs::remove_dir_all(folder);
+    }
+}
+
+/// "SIGSEGV", or "exit status 1".
+pub fn describe_end(status: Option<ExitStatus>) -> String {
+    match status.map(|status| (status.signal(), status.code())) {
+        Some((Some(signal), _)) => {
+            signal_hook::low_level::signal_name(signal).map_or_else(|| format!("signal {signal}"), str::to_owned)
+        }
+        Some((_, Some(code))) => format!("exit status {code}"),
+        _ => "an unreadable answer".to_owned(),
+    }
+}
+
+impl Helper {
+    /// With `library`, the helper's loader sees that driver and no other.
+    pub fn start(library: Option<&str>) -> Result<Self, Fault> {
+        Self::spawn(library).map_err(|error| Fault::Unusable(format!("cannot start a helper process: {error}")))
+    }
+
+    fn spawn(library: Option<&str>) -> io::Result<Self> {
+        let scratch = tempfile::Builder::new().prefix(SCRATCH_PREFIX).tempdir()?;
+        let (link, far_end) = UnixStream::pair()?;
+        link.set_write_timeout(Some(crate::limits::LISTING_TIME))?;
+        let mut command = Command::new(EXECUTABLE.as_ref().ok_or(ErrorKind::NotFound)?);
+        command.arg(protocol::HELPER_FLAG).arg(scratch.path()).env("TMPDIR", scratch.path());
+        if let Some(library) = library {
+            std::fs::write(scratch.path().join("driver.icd"), format!("{library}\n"))?;
+            // Older Khronos loaders join the folder and the file's name with nothing between.
+            command.env("OCL_ICD_VENDORS", scratch.path().join("")).env_remove("OCL_ICD_FILENAMES");
+        }
+        let mut child = command.stdin(OwnedFd::from(far_end)).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        let (stdout, stderr) = (Printed::new(child.stdout.take())?, Printed::new(child.stderr.take())?);
+        Ok(Self { child, link, received: Vec::new(), greeted: false, stdout, stderr, _scratch: scratch })
+    }
+
+    pub fn is_alive(&mut self) -> bool {
+        matches!(self.child.try_wait(), Ok(None))
+    }
+
+    /// `T` is the answer that the request documents.
+    pub fn call<T: DeserializeOwned>(
+        &mut self,
+        request: &Request,
+        mut phase: Phase,
+        watch: &Watch,
+    ) -> Result<T, Fault> {
+        let mut is_open = protocol::send(&mut self.link, request).is_ok();
+        let mut since = Instant::now();
+        (watch.on_phase)(phase);
+        loop {
+            match self.next_reply() {
+                Ok(Some(Reply::Answer(answer))) => {
+                    self.drain();
+                    return Ok(answer);
+                }
+                Ok(Some(Reply::Phase(next))) => {
+                    if std::mem::replace(&mut phase, next) != next {
+                        (watch.on_phase)(next);
+                    }
+                    since = Instant::now();
+                }
+                Err(error) if error.kind() == ErrorKind::Unsupported => return Err(Fault::Unusable(error.to_string())),
+                Err(_) => return Err(Fault::Died { phase, status: None }),
+                Ok(None) if watch.cancelled.load(Ordering::Relaxed) => return Err(Fault::Cancelled),
+                Ok(None) if !is_open => return Err(Fault::Died { phase, status: self.wait_briefly() }),
+                Ok(None) if since.elapsed() > (watch.limit)(phase) => {
+                    return Err(Fault::TimedOut { phase, limit: (watch.limit)(phase) });
+                }
+                Ok(None) => is_open = self.listen(),
+            }
+        }
+    }
+
+    fn next_reply<T: DeserializeOwned>(&mut self) -> io::Result<Option<Reply<T>>> {
+        if !self.greeted {
+            match protocol::take::<String>(&mut self.received)? {
+                None => return Ok(None),
+                Some(version) if version == protocol::VERSION => self.greeted = true,
+                Some(other) => {
+                    return Err(io::Error::new(
+                        ErrorKind::Unsupported,
+                        format!("cltui was replaced by {other} while it ran; start it again"),
+                    ));
+                }
+            }
+        }
+        protocol::take(&mut self.received)
+    }
+
+    /// Waits one tick for anything to arrive. False once the helper has gone.
+    fn listen(&mut self) -> bool {
+        let pipes = [&self.stdout, &self.stderr].into_iter().filter_map(|printed| Some(printed.pipe.as_ref()?.as_fd()));
+        let mut waits: Vec<PollFd> = std::iter::once(self.link.as_fd())
+            .chain(pipes)
+            .map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN))
+            .collect();
+        let _ = poll(&mut waits, Timespec::try_from(TICK).ok().as_ref());
+        let has_news = !waits[0].revents().is_empty();
+        self.drain();
+        if !has_news {
+            // A child that the driver forked may keep the socket open.
+            return self.is_alive();
+        }
+        let mut bytes = [0; 1 << 16];
+        let count = self.link.read(&mut bytes).unwrap_or(0);
+        self.received.extend(&bytes[..count]);
+        count > 0
+    }
+
+    fn drain(&mut self) {
+        self.stdout.drain();
+        self.stderr.drain();
+    }
+
+    /// A process stuck in a device driver cannot even be killed, so no wait is for ever.
+    fn wait_briefly(&mut self) -> Option<ExitStatus> {
+        let started = Instant::now();
+        while self.is_alive() && started.elapsed() < Duration::from_secs(2) {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        self.drain();
+        self.child.try_wait().ok()?
+    }
+}
+
+impl Drop for Helper {
+    fn drop(&mut self) {
+        // The group holds what the driver started, such as a linker.
+        let _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
+        let _ = self.child.kill();
+        self.wait_briefly();
+    }
+}

@@ -1,0 +1,54 @@
+//! Finds the registered drivers as the OpenCL loader would, without loading any.
+
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Registration {
+    /// The `.icd` file's name, or the library's.
+    pub name: String,
+    /// `None` where the system has one built-in driver and no loader.
+    pub library: Option<String>,
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+fn of_library(library: &str) -> Registration {
+    Registration { name: library.to_owned(), library: Some(library.to_owned()) }
+}
+
+fn of_icd(path: &Path) -> Registration {
+    let text = std::fs::read_to_string(path).unwrap_or_default();
+    let library = text.lines().next().unwrap_or_default().trim().to_owned();
+    Registration { name: path.file_name().unwrap_or_default().to_string_lossy().into_owned(), library: Some(library) }
+}
+
+fn of_folder(folder: &Path) -> Vec<Registration> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut paths: Vec<PathBuf> =
+        entries.filter(|path| path.extension().is_some_and(|end| end == "icd") && path.is_file()).collect();
+    paths.sort();
+    paths.iter().map(|path| of_icd(path)).collect()
+}
+
+/// The sorted `.icd` files, then the libraries of `OCL_ICD_FILENAMES`.
+pub fn registered() -> Vec<Registration> {
+    if cfg!(target_os = "macos") {
+        return vec![Registration { name: "OpenCL.framework".to_owned(), library: None }];
+    }
+    let system = PathBuf::from(variable("OPENCL_VENDOR_PATH").unwrap_or_else(|| "/etc/OpenCL/vendors".to_owned()));
+    // ocl-icd takes a folder, one `.icd` file or one library here.
+    let mut all = match variable("OCL_ICD_VENDORS") {
+        None => of_folder(&system),
+        Some(file) if file.ends_with(".icd") && Path::new(&file).is_file() => vec![of_icd(Path::new(&file))],
+        Some(file) if file.ends_with(".icd") && system.join(&file).is_file() => vec![of_icd(&system.join(file))],
+        Some(library) if library.contains(".so") && !Path::new(&library).is_dir() => vec![of_library(&library)],
+        Some(folder) => of_folder(Path::new(&folder)),
+    };
+    let listed = variable("OCL_ICD_FILENAMES").unwrap_or_default();
+    all.extend(listed.split(':').filter(|library| !library.is_empty()).map(of_library));
+    let mut seen = std::collections::HashSet::new();
+    all.retain(|driver| seen.insert(driver.library.clone()));
+    all
+}

@@ -1,0 +1,31 @@
+//! Joins what the driver says of a program's kernels with what its source says.
+
+use crate::protocol::BuiltKernel;
+use crate::source::outline::Outline;
+use crate::source::types::Signature;
+
+/// The driver knows which kernels exist; the source knows where they are, and what typedefs mean.
+pub fn merge<'a>(built: &'a [BuiltKernel], written: &[Signature], outline: &Outline<'a>) -> Vec<Signature> {
+    let merged = |kernel: &'a BuiltKernel| {
+        let mut signature = kernel.signature.clone();
+        let twin = written
+            .iter()
+            .find(|other| other.name == signature.name && other.parameters.len() == kernel.parameter_count);
+        if let Some(twin) = twin {
+            signature.place.clone_from(&twin.place);
+            if signature.parameters.is_empty() {
+                signature.parameters.clone_from(&twin.parameters);
+            }
+        }
+        for (at, reported) in kernel.signature.parameters.iter().enumerate() {
+            let written = twin.map(|twin| &twin.parameters[at]);
+            let parameter = &mut signature.parameters[at];
+            parameter.place = written.and_then(|written| written.place.clone());
+            parameter.element = (reported.element.clone())
+                .or_else(|| written?.element.clone())
+                .or_else(|| outline.element(&reported.type_name));
+        }
+        signature
+    };
+    built.iter().map(merged).collect()
+}
