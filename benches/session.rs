@@ -75,8 +75,8 @@ fn typing_idling_and_memory(machine: &Machine) {
     let (mut times, mut line) = (Vec::new(), 1505);
     while times.len() < 2000 {
         // A changed number makes each build a real one.
-        terminal.press(&format!("{line}:17\r")).sees(&format!(" {line}:17 ")).press("1").press(F7).sees("building");
-        for column in 19..100 {
+        terminal.press(&format!("{line}:17\r")).sees(&format!(" {line}:17 ")).press("1+").press(F7).sees("building");
+        for column in 20..100 {
             let time = timed(|| _ = terminal.press(" ").sees(&format!(" {line}:{column} ")));
             if terminal.text().contains("building") {
                 times.push(time);

@@ -17,6 +17,7 @@ mod helper;
 mod launch;
 mod limits;
 mod protocol;
+mod rules;
 mod source;
 mod text;
 mod tui;

@@ -9,8 +9,12 @@ pub const EXPRESSION_DEPTH: usize = 64;
 /// What is kept of a build log, and of each stream that a driver prints to.
 pub const OUTPUT_BYTES: usize = 1 << 20;
 pub const FINDINGS_PER_LOG: usize = 200;
+/// The numbers in a struct that a launch supplies.
+pub const STRUCT_NUMBERS: usize = 65_536;
+pub const ANALYSIS_MEMORY: u64 = 6 << 30;
 
 pub const LISTING_TIME: Duration = Duration::from_secs(15);
+pub const ANALYSIS_TIME: Duration = Duration::from_secs(30);
 pub const BUILD_TIME: Duration = Duration::from_secs(120);
 /// Filling or reading back one chunk of a buffer.
 pub const TRANSFER_TIME: Duration = Duration::from_secs(60);

@@ -8,8 +8,10 @@ use std::io::{self, Read, Write};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::device::target::Target;
 use crate::explain::codes::ApiError;
 use crate::launch::plan::Launch;
+use crate::launch::spec::Task;
 use crate::source::program::Unit;
 use crate::source::types::Signature;
 
@@ -22,6 +24,8 @@ const LARGEST_FRAME: usize = 1 << 30;
 pub enum Request {
     /// Answer: `Result<Vec<Platform>, Finding>`, with devices numbered under `driver`.
     List { driver: usize, library: Option<String> },
+    /// Answer: `Result<Review, NoReview>`. A helper that reviews never loads a driver.
+    Review { task: Box<Task>, targets: Vec<Target> },
     /// Answer: `Option<u64>`, the work-group multiple of a trivial kernel.
     KernelMultiple { device: usize },
     /// Answer: `Result<Built, Finding>`.
@@ -45,6 +49,8 @@ pub enum Reply<T> {
 pub enum Phase {
     #[strum(to_string = "listing its devices")]
     Listing,
+    #[strum(to_string = "checking the program")]
+    Analysing,
     #[strum(to_string = "building the program")]
     Building,
     #[strum(to_string = "filling the buffers")]
@@ -61,6 +67,13 @@ pub enum Phase {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
+pub enum NoReview {
+    /// What is not installed.
+    Missing(String),
+    Failed(String),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Built {
     pub error: Option<ApiError>,
     pub log: String,
@@ -73,7 +86,6 @@ pub struct BuiltKernel {
     /// Without parameters, if the driver does not describe them.
     pub signature: Signature,
     pub parameter_count: usize,
-    pub largest_group: Option<u64>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -85,7 +85,7 @@ pub fn suggestion(word: &str, candidates: &[&str], plural: &str) -> String {
 }
 
 pub fn bytes(count: u64) -> String {
-    humansize::format_size(count, humansize::BINARY)
+    humansize::format_size(count, humansize::BINARY).replace(".00 ", " ")
 }
 
 /// A time with three significant digits.

@@ -31,10 +31,14 @@ pub struct Cli {
 pub enum Command {
     /// Show platforms, devices and their properties
     Devices(DevicesArgs),
-    /// Build a program with the driver, and show what its log says
-    Build(WorkArgs),
-    /// Build a program and launch its kernel
-    Run(WorkArgs),
+    /// Apply the static rules; needs no driver, and runs nothing
+    Check(CheckArgs),
+    /// Apply the rules, then build the program with the driver
+    Build(BuildArgs),
+    /// Apply the rules, build the program and launch its kernel
+    Run(BuildArgs),
+    /// Explain a build log or an error message from any program
+    Explain(ExplainArgs),
 }
 
 #[derive(Args)]
@@ -54,6 +58,9 @@ pub struct Common {
 pub struct DevicesArgs {
     #[command(flatten)]
     pub common: Common,
+    /// Show the devices of a snapshot or a clinfo dump; - is standard input
+    #[arg(long, value_name = "FILE")]
+    pub from: Option<PathBuf>,
     /// One line for each device, without properties
     #[arg(long, short, conflicts_with = "json")]
     pub list: bool,
@@ -66,15 +73,52 @@ pub struct WorkArgs {
     pub files: Vec<PathBuf>,
     #[command(flatten)]
     pub common: Common,
-    /// Also print the driver's whole build log
-    #[arg(long)]
-    pub raw_log: bool,
+    /// Treat warnings as errors
+    #[arg(long, value_name = "WHAT", value_parser = ["warnings"])]
+    pub deny: Option<String>,
     #[command(flatten)]
     pub program: ProgramFlags,
 }
 
 #[derive(Args)]
+pub struct CheckArgs {
+    #[command(flatten)]
+    pub work: WorkArgs,
+    /// Apply the mechanical mends to the files
+    #[arg(long)]
+    pub fix: bool,
+    /// Print the findings as SARIF 2.1.0
+    #[arg(long, conflicts_with = "json")]
+    pub sarif: bool,
+}
+
+#[derive(Args)]
+pub struct BuildArgs {
+    #[command(flatten)]
+    pub work: WorkArgs,
+    /// Also print the driver's whole build log
+    #[arg(long)]
+    pub raw_log: bool,
+    /// Apply no rule: show what the driver alone does
+    #[arg(long)]
+    pub unchecked: bool,
+}
+
+#[derive(Args)]
+pub struct ExplainArgs {
+    /// The log; without this, or with -, standard input
+    #[arg(long, value_name = "FILE")]
+    pub log: Option<PathBuf>,
+    /// Print one JSON object, and nothing else, on standard output
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args, Clone)]
 pub struct ProgramFlags {
+    /// Also hold the program against the devices of a snapshot or a clinfo dump (repeatable)
+    #[arg(long = "target", value_name = "FILE")]
+    pub targets: Vec<PathBuf>,
     /// Define a macro (repeatable)
     #[arg(short = 'D', value_name = "NAME[=VALUE]", help_heading = "Build")]
     defines: Vec<String>,
@@ -109,9 +153,15 @@ fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
     Ok((name.trim().to_owned(), value.to_owned()))
 }
 
+impl Common {
+    pub fn selectors(&self) -> Vec<Option<&str>> {
+        self.devices.iter().map(|selector| Some(selector.as_str())).collect()
+    }
+}
+
 impl ProgramFlags {
-    pub fn overrides(self) -> Overrides {
-        let Self { defines, include_folders, options, launch, kernel, global, local, args, timeout } = self;
+    pub fn overrides(&self) -> Overrides {
+        let Self { defines, include_folders, options, launch, kernel, global, local, args, timeout, .. } = self.clone();
         Overrides { launch_file: launch, kernel, options, defines, include_folders, global, local, timeout, args }
     }
 }

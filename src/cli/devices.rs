@@ -6,16 +6,24 @@ use super::args::DevicesArgs;
 use super::client::Client;
 use super::output::Output;
 use crate::device::{Device, Driver, Group, Platform, snapshot};
+use crate::finding::{Finding, Rule};
 use crate::text::one_line;
 
 const LABEL_WIDTH: usize = 28;
 
 pub fn run(args: &DevicesArgs) -> ExitCode {
     let mut output = Output::new(args.common.json);
-    let selectors: Vec<Option<&str>> = args.common.devices.iter().map(|selector| Some(selector.as_str())).collect();
+    let selectors = args.common.selectors();
     let mut client = Client::start();
-    client.list(!args.list, |_| false);
-    let (devices, findings) = client.choose(&selectors);
+    match args.from.as_deref().map(|path| snapshot::read(&super::read_input(path)?)) {
+        Some(Ok(platforms)) => client.drivers = platforms.into_iter().map(Driver::of_platform).collect(),
+        Some(Err(finding)) => return output.fail(finding),
+        None => client.list(!args.list, |_| false),
+    }
+    let (devices, mut findings) = client.choose(&selectors);
+    if let Some(path) = args.from.as_ref().filter(|_| selectors.is_empty() && devices.is_empty()) {
+        findings = vec![Finding::error(Rule::BrokenDriver, format!("{} describes no device", path.display()))];
+    }
     let mut platforms: Vec<Platform> = client.drivers.iter().flat_map(Driver::platforms).cloned().collect();
     if !selectors.is_empty() {
         platforms.iter_mut().for_each(|platform| platform.devices.retain(|device| devices.contains(device)));

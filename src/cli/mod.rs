@@ -1,16 +1,21 @@
 //! Turns flags into jobs, and events into text or JSON.
 
 mod args;
+mod check;
 mod client;
 mod devices;
+mod explain;
 mod output;
 mod work;
 
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
 
+use crate::device::snapshot;
 use crate::finding::Finding;
+use crate::source::file::{self, SourceFile};
 use crate::tui;
 use crate::worker::job::Goal;
 use args::{Cli, Command};
@@ -23,12 +28,29 @@ pub fn main() -> ExitCode {
     };
     match cli.command {
         Some(Command::Devices(args)) => devices::run(&args),
-        Some(Command::Build(args)) => work::run(args, Goal::Build),
-        Some(Command::Run(args)) => work::run(args, Goal::Run),
+        Some(Command::Build(args)) => work::run(&args, Goal::Build),
+        Some(Command::Run(args)) => work::run(&args, Goal::Run),
+        Some(Command::Check(args)) => check::run(&args),
+        Some(Command::Explain(args)) => explain::run(&args),
         None => {
-            let start = tui::Start { files: cli.files, device: cli.device, overrides: cli.program.overrides() };
-            tui::run(start).unwrap_or_else(|finding| Output::new(false).fail(finding))
+            let start = |targets| tui::Start {
+                files: cli.files,
+                device: cli.device,
+                targets,
+                overrides: cli.program.overrides(),
+            };
+            let session = snapshot::read_targets(&cli.program.targets).map(start).and_then(tui::run);
+            session.unwrap_or_else(|finding| Output::new(false).fail(finding))
         }
+    }
+}
+
+/// A file, or standard input for `-`.
+fn read_input(path: &Path) -> Result<SourceFile, Finding> {
+    const NAME: &str = "standard input";
+    match path == Path::new("-") {
+        true => Ok(SourceFile::new(NAME, file::decode(&file::read_limited(std::io::stdin(), NAME)?, NAME)?)),
+        false => SourceFile::read(path),
     }
 }
 

@@ -5,17 +5,21 @@ use std::process::ExitCode;
 
 use serde_json::{Map, Value as Json, json};
 
+use crate::device::snapshot::SCHEMA;
 use crate::finding::render::render;
-use crate::finding::{Finding, Place, Rule};
+use crate::finding::{Finding, Place, Rule, Severity, sarif};
 use crate::source::file::SourceFile;
 use crate::text;
 
-const SCHEMA: u32 = 1;
-
+#[derive(Default)]
 pub struct Output {
     /// The members of the JSON object, under `--json`.
     json: Option<Map<String, Json>>,
     findings: Vec<Finding>,
+    is_sarif: bool,
+    denies_warnings: bool,
+    /// For a command whose findings are its answer.
+    uses_stdout: bool,
     /// For quoting the lines that findings point at.
     pub sources: Vec<SourceFile>,
 }
@@ -44,6 +48,7 @@ fn finding_json(finding: &Finding) -> Json {
         ("device", json!(finding.device)),
         ("output", json!(finding.output)),
         ("related", related.collect()),
+        ("fix", json!(finding.fix.as_ref().map(|fix| &fix.title))),
     ];
     object.extend(rest.map(|(key, value)| (key.to_owned(), value)));
     Json::Object(object)
@@ -63,7 +68,23 @@ fn escaped(json: &str) -> String {
 
 impl Output {
     pub fn new(json: bool) -> Self {
-        Self { json: json.then(Map::new), findings: Vec::new(), sources: Vec::new() }
+        Self { json: json.then(Map::new), ..Self::default() }
+    }
+
+    pub fn with_sarif(self, is_sarif: bool) -> Self {
+        Self { is_sarif, json: self.json.or(is_sarif.then(Map::new)), ..self }
+    }
+
+    pub fn denying_warnings(self, denies_warnings: bool) -> Self {
+        Self { denies_warnings, ..self }
+    }
+
+    pub fn with_findings_on_stdout(self) -> Self {
+        Self { uses_stdout: true, ..self }
+    }
+
+    pub fn findings(&self) -> &[Finding] {
+        &self.findings
     }
 
     /// A line for people, left out under `--json`.
@@ -80,7 +101,10 @@ impl Output {
 
     /// A fault that several devices report is given once.
     pub fn report(&mut self, findings: impl IntoIterator<Item = Finding>) {
-        for finding in findings {
+        for mut finding in findings {
+            if self.denies_warnings && finding.severity == Severity::Warning {
+                finding.severity = Severity::Error;
+            }
             let is_repeat = |other: &Finding| other.device != finding.device && other.is_same_fault(&finding);
             if self.findings.iter().any(is_repeat) {
                 continue;
@@ -88,7 +112,12 @@ impl Output {
             if self.json.is_none() {
                 let line_at =
                     |place: &Place| self.sources.iter().find(|file| file.name == place.file)?.line(place.line);
-                let _ = writeln!(anstream::stderr(), "{}\n", render(&finding, line_at));
+                let text = render(&finding, line_at);
+                let _ = if self.uses_stdout {
+                    writeln!(anstream::stdout(), "{text}\n")
+                } else {
+                    writeln!(anstream::stderr(), "{text}\n")
+                };
             }
             self.findings.push(finding);
         }
@@ -104,7 +133,8 @@ impl Output {
             let mut object = Map::from_iter([("schema".to_owned(), json!(SCHEMA))]);
             object.insert("findings".to_owned(), self.findings.iter().map(finding_json).collect());
             object.extend(members);
-            let _ = writeln!(std::io::stdout(), "{}", escaped(&format!("{:#}", Json::Object(object))));
+            let whole = if self.is_sarif { sarif::log(&self.findings) } else { Json::Object(object) };
+            let _ = writeln!(std::io::stdout(), "{}", escaped(&format!("{whole:#}")));
         }
         let has = |rule: Option<Rule>| {
             self.findings.iter().any(|finding| finding.is_error() && rule.is_none_or(|rule| finding.rule == rule))

@@ -4,10 +4,11 @@ use std::process::ExitCode;
 
 use serde_json::{Value as Json, json};
 
-use super::args::WorkArgs;
+use super::args::{BuildArgs, WorkArgs};
 use super::client::Client;
 use super::output::Output;
-use crate::device::Device;
+use crate::device::{Device, snapshot};
+use crate::finding::Finding;
 use crate::launch::form::{self, Origin};
 use crate::launch::number::{lanes, show_element};
 use crate::launch::results::Summary;
@@ -16,25 +17,28 @@ use crate::source::file::SourceFile;
 use crate::text::{self, one_line};
 use crate::worker::job::{Goal, Report, Work};
 
-pub fn run(args: WorkArgs, goal: Goal) -> ExitCode {
-    let mut output = Output::new(args.common.json);
-    output.member("runs", json!([]));
+/// Reads the files that the arguments name. The work has no device yet.
+pub(super) fn prepare(args: &WorkArgs, goal: Goal, output: &mut Output) -> Result<Work, Finding> {
     let overrides = args.program.overrides();
-    let files = match args.files.iter().map(|path| SourceFile::read(path)).collect::<Result<Vec<_>, _>>() {
-        Ok(files) => files,
-        Err(finding) => return output.fail(finding),
-    };
+    let files: Vec<SourceFile> = args.files.iter().map(|path| SourceFile::read(path)).collect::<Result<_, _>>()?;
     output.sources.clone_from(&files);
     let launch_file = overrides.launch_file.as_deref().filter(|path| path.is_file());
     output.sources.extend(launch_file.and_then(|path| SourceFile::read(path).ok()));
-    let task = match Task::assemble(files, &overrides, &|_| None) {
-        Ok(task) => task,
+    let task = Task::assemble(files, &overrides, &|_| None)?;
+    output.sources.extend_from_slice(task.program.all_files());
+    Ok(Work { task, goal, device: None, targets: snapshot::read_targets(&args.program.targets)?, is_unchecked: false })
+}
+
+pub fn run(args: &BuildArgs, goal: Goal) -> ExitCode {
+    let common = &args.work.common;
+    let mut output = Output::new(common.json).denying_warnings(args.work.deny.is_some());
+    output.member("runs", json!([]));
+    let work = match prepare(&args.work, goal, &mut output) {
+        Ok(work) => Work { is_unchecked: args.unchecked, ..work },
         Err(finding) => return output.fail(finding),
     };
-    output.sources.extend_from_slice(task.program.all_files());
-
-    let mut selectors: Vec<Option<&str>> = args.common.devices.iter().map(|selector| Some(selector.as_str())).collect();
-    if selectors.is_empty() && !args.common.all {
+    let mut selectors = common.selectors();
+    if selectors.is_empty() && !common.all {
         selectors.push(None);
     }
     let mut client = Client::start();
@@ -45,7 +49,7 @@ pub fn run(args: WorkArgs, goal: Goal) -> ExitCode {
     let mut runs = Vec::new();
     for device in devices {
         output.line(one_line(&format!("device {}: {} ({})", device.id, device.name(), device.platform)));
-        let report = client.work(Work { task: task.clone(), goal, device: Some(device.clone()) });
+        let report = client.work(work.on(Some(device.clone())));
         if args.raw_log {
             output.line(&report.log);
         }

@@ -1,8 +1,10 @@
 //! Platforms and devices as plain data.
 
+mod clinfo;
 pub mod select;
 pub mod snapshot;
 pub mod table;
+pub mod target;
 pub mod value;
 
 use std::collections::BTreeMap;
@@ -167,6 +169,11 @@ pub struct Driver {
 }
 
 impl Driver {
+    /// Stands for a platform that was read from a file.
+    pub fn of_platform(platform: Platform) -> Self {
+        Self { name: platform.name().to_owned(), answer: Some(Ok(vec![platform])) }
+    }
+
     pub fn platforms(&self) -> &[Platform] {
         match &self.answer {
             Some(Ok(platforms)) => platforms,

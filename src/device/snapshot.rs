@@ -1,8 +1,15 @@
 //! The snapshot format, which is the JSON of `cltui devices`.
 
+use serde::Deserialize;
 use serde_json::{Map, Value as Json, json};
 
-use super::{Device, Platform, Properties};
+use super::value::Value;
+use super::{Device, DeviceId, Platform, Properties};
+use crate::finding::Finding;
+use crate::source::file::SourceFile;
+
+/// The version of all of cltui's JSON.
+pub const SCHEMA: u32 = 1;
 
 fn properties_json(properties: &Properties) -> Json {
     let entries = properties.0.iter().map(|(name, value)| (name.clone(), value.to_json()));
@@ -27,4 +34,86 @@ pub fn to_json(platforms: &[Platform]) -> Map<String, Json> {
         ("devices".to_owned(), platforms.iter().flat_map(|p| &p.devices).map(device).collect()),
         ("platforms".to_owned(), platforms.iter().map(platform).collect()),
     ])
+}
+
+#[derive(Deserialize)]
+struct Snapshot {
+    schema: u32,
+    devices: Vec<StoredDevice>,
+    #[serde(default)]
+    platforms: Vec<StoredPlatform>,
+}
+
+#[derive(Deserialize)]
+struct StoredDevice {
+    id: String,
+    name: String,
+    platform: String,
+    properties: Map<String, Json>,
+}
+
+#[derive(Deserialize)]
+struct StoredPlatform {
+    devices: Vec<String>,
+    properties: Map<String, Json>,
+}
+
+fn properties_of(stored: &Map<String, Json>, name: Option<(&str, &str)>) -> Properties {
+    let known = stored.iter().filter_map(|(name, value)| Some((name.clone(), Value::from_json(value)?)));
+    Properties(known.chain(name.map(|(property, name)| (property.to_owned(), Value::Text(name.to_owned())))).collect())
+}
+
+fn from_json(text: &str) -> Result<Vec<Platform>, String> {
+    let snapshot: Snapshot = serde_json::from_str(text)
+        .map_err(|error| format!("it is not a snapshot from `cltui devices --json`: {error}"))?;
+    if snapshot.schema > SCHEMA {
+        return Err(format!("it has schema {}, and this cltui reads up to {SCHEMA}; upgrade cltui", snapshot.schema));
+    }
+    let listed =
+        |stored: &StoredPlatform| Platform { properties: properties_of(&stored.properties, None), devices: Vec::new() };
+    let mut platforms: Vec<Platform> = snapshot.platforms.iter().map(listed).collect();
+    for stored in snapshot.devices {
+        let home =
+            snapshot.platforms.iter().position(|platform| platform.devices.contains(&stored.id)).unwrap_or_else(|| {
+                platforms.push(Platform {
+                    properties: properties_of(&Map::new(), Some(("CL_PLATFORM_NAME", &stored.platform))),
+                    devices: Vec::new(),
+                });
+                platforms.len() - 1
+            });
+        let properties = properties_of(&stored.properties, Some(("CL_DEVICE_NAME", &stored.name)));
+        platforms[home].devices.push(Device {
+            id: DeviceId::parse(&stored.id).unwrap_or_default(),
+            platform: stored.platform,
+            properties,
+        });
+    }
+    Ok(platforms)
+}
+
+/// A snapshot, or the text of the common `clinfo`.
+pub fn read(file: &SourceFile) -> Result<Vec<Platform>, Finding> {
+    let platforms = match file.text.trim_start().starts_with('{') {
+        true => from_json(&file.text),
+        false if !file.text.contains("Device Name") && !file.text.contains("Number of platforms") => {
+            Err("it is neither a snapshot from `cltui devices --json` nor the output of `clinfo`".to_owned())
+        }
+        false => Ok(super::clinfo::parse(&file.text)),
+    };
+    platforms.map_err(|why| Finding::bad_input(format!("cannot read devices from {}: {why}", file.name)))
+}
+
+/// Every device in the files.
+pub fn read_targets(paths: &[std::path::PathBuf]) -> Result<Vec<Device>, Finding> {
+    let mut all = Vec::new();
+    for path in paths {
+        let devices: Vec<Device> =
+            read(&SourceFile::read(path)?)?.into_iter().flat_map(|platform| platform.devices).collect();
+        if devices.is_empty() {
+            return Err(Finding::bad_input(format!("{} describes no device", path.display()))
+                .help("Make one with `cltui devices --json`, or plain `clinfo`."));
+        }
+        all.extend(devices);
+    }
+    Ok(all)
 }

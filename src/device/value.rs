@@ -117,6 +117,19 @@ impl Value {
         if shown.is_empty() { "none".to_owned() } else { text::one_line(&shown) }
     }
 
+    pub fn from_json(json: &serde_json::Value) -> Option<Self> {
+        use serde_json::Value as Json;
+        Some(match json {
+            Json::Bool(set) => Self::Flag(*set),
+            Json::Number(number) => Self::Number(number.as_u64()?),
+            Json::String(text) => Self::Text(text.clone()),
+            Json::Array(all) if all.iter().all(Json::is_string) => {
+                Self::Names(serde_json::from_value(json.clone()).ok()?)
+            }
+            _ => Self::Numbers(serde_json::from_value(json.clone()).ok()?),
+        })
+    }
+
     pub fn to_json(&self) -> serde_json::Value {
         match self {
             Self::Flag(set) => (*set).into(),

@@ -86,8 +86,7 @@ fn kernels(program: &Program, device: &Device) -> Result<Vec<BuiltKernel>, Findi
             required_local: required.filter(|sizes| !sizes.contains(&0)),
             place: None,
         };
-        let largest_group = integer(&group_data(api::CL_KERNEL_WORK_GROUP_SIZE));
-        Ok(BuiltKernel { signature, parameter_count: parameter_count as usize, largest_group })
+        Ok(BuiltKernel { signature, parameter_count: parameter_count as usize })
     };
     names.split(';').filter(|name| !name.is_empty()).map(describe).collect()
 }

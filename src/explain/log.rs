@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::finding::{Finding, Place, Rule, Severity};
+use super::messages;
+use crate::finding::{Finding, Place, Severity};
 use crate::{limits, text};
 
 /// Where a log says that something is.
@@ -23,8 +24,31 @@ pub struct Message {
     pub severity: Severity,
     pub position: Option<Position>,
     pub text: String,
+    source: Source,
     /// The compiler's notes on this message.
     pub notes: Vec<(Option<Position>, String)>,
+}
+
+/// What a message is about, where that is not the user's source.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Source {
+    Program,
+    VendorHeader,
+    Ptx,
+}
+
+impl Source {
+    fn advice(self) -> Option<&'static str> {
+        match self {
+            Self::Program => None,
+            Self::VendorHeader => Some(
+                "This is in the driver's own header, which a macro or option of yours has probably broken. Rename short -D names.",
+            ),
+            Self::Ptx => Some(
+                "NVIDIA's assembler rejected what its compiler made, and any line is one of PTX. Known causes are a built-in that is newer than the device, and inline PTX. Try -cl-opt-disable, or a newer driver.",
+            ),
+        }
+    }
 }
 
 fn patterns<const N: usize>(sources: [&str; N]) -> Vec<Regex> {
@@ -79,7 +103,7 @@ fn any_match(patterns: &[Regex], text: &str) -> bool {
     patterns.iter().any(|pattern| pattern.is_match(text))
 }
 
-fn parse_line(line: &str) -> Option<Message> {
+pub(super) fn parse_line(line: &str) -> Option<Message> {
     let found = DIALECTS.iter().find_map(|dialect| dialect.captures(line))?;
     let number = |name: &str| found.name(name).and_then(|digits| digits.as_str().parse::<usize>().ok());
     let file = found.name("file").map(|file| file.as_str().trim()).filter(|file| !any_match(&VENDOR_FILES, file));
@@ -93,9 +117,14 @@ fn parse_line(line: &str) -> Option<Message> {
         "note" => Severity::Note,
         _ => Severity::Error,
     };
+    let source = match (line.starts_with("ptxas"), found.name("file").is_some() && file.is_none()) {
+        (true, _) => Source::Ptx,
+        (_, true) => Source::VendorHeader,
+        _ => Source::Program,
+    };
     // PoCL renames the built-in functions.
     let text = found["text"].trim().replace("'_cl_", "'");
-    Some(Message { severity, position, text: text::shortened(&text, 1000).into_owned(), notes: Vec::new() })
+    Some(Message { severity, position, text: text::shortened(&text, 1000).into_owned(), source, notes: Vec::new() })
 }
 
 /// The errors and warnings of a log, without its noise.
@@ -129,13 +158,17 @@ pub fn findings(log: &str, locate: impl Fn(&Position) -> Option<Place>) -> Vec<F
     let mut messages = parse(log);
     // Errors first, so that a flood of warnings cannot push them past the limit.
     messages.sort_by_key(|message| message.severity);
+    let cryptic = log.lines().filter_map(messages::cryptic);
     let all = messages.into_iter().map(|message| {
-        let rule = if message.severity == Severity::Error { Rule::CompileError } else { Rule::CompileWarning };
-        let finding =
-            Finding::new(message.severity, rule, message.text).at(message.position.as_ref().and_then(&locate));
+        let mut finding =
+            messages::explained(message.severity, &message.text).at(message.position.as_ref().and_then(&locate));
+        if finding.help.is_none() && finding.is_error() {
+            finding.help = message.source.advice().map(str::to_owned);
+        }
         let notes = message.notes.into_iter().take(3);
         notes.fold(finding, |finding, (position, role)| finding.related(position.as_ref().and_then(&locate), role))
     });
+    let all = cryptic.chain(all.filter(|finding| messages::cryptic(&finding.message).is_none()));
     all.filter(|finding| seen.insert((finding.place.clone(), finding.message.clone())))
         .take(limits::FINDINGS_PER_LOG)
         .collect()
@@ -167,7 +200,13 @@ mod tests {
             let position = Some(Position { file: None, line: 7, column: 3 });
             assert_eq!(
                 parse(line),
-                [Message { severity: Severity::Error, position, text: "no such thing".into(), notes: vec![] }],
+                [Message {
+                    severity: Severity::Error,
+                    position,
+                    text: "no such thing".into(),
+                    source: Source::Program,
+                    notes: vec![]
+                }],
                 "{line}"
             );
         }

@@ -2,3 +2,5 @@
 
 pub mod codes;
 pub mod log;
+pub mod messages;
+pub mod report;

@@ -1,6 +1,8 @@
 //! The one result type: whatever goes wrong, anywhere, becomes a [`Finding`].
 
+pub mod fix;
 pub mod render;
+pub mod sarif;
 
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumIter, EnumString};
@@ -43,6 +45,17 @@ pub enum Rule {
     BadInput,
 }
 
+impl Rule {
+    /// A compiler's message that no other rule covers.
+    pub fn is_general(self) -> bool {
+        matches!(self, Self::CompileError | Self::CompileWarning)
+    }
+
+    pub fn is_about_the_launch(self) -> bool {
+        matches!(self, Self::ArgumentMismatch | Self::WorkGroupSize | Self::BufferSize | Self::BadInput)
+    }
+}
+
 /// Ordered from the most severe.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, Display)]
 #[serde(rename_all = "lowercase")]
@@ -82,6 +95,11 @@ pub struct Finding {
     pub output: Option<String>,
     /// Other places that take part, each with its role.
     pub related: Vec<(Place, String)>,
+    pub fix: Option<Box<fix::Fix>>,
+    /// It rests on clang's reading of the program, which a driver's own build overrules.
+    pub is_disputable: bool,
+    /// The rules found it, and no driver was needed.
+    pub is_static: bool,
 }
 
 impl Finding {
@@ -96,6 +114,9 @@ impl Finding {
             device: None,
             output: None,
             related: Vec::new(),
+            fix: None,
+            is_disputable: false,
+            is_static: false,
         }
     }
 
@@ -134,6 +155,18 @@ impl Finding {
         self
     }
 
+    /// Offers a mechanical mend, if every edit has a place.
+    pub fn fix(mut self, title: impl Into<String>, edits: impl IntoIterator<Item = (Option<Place>, String)>) -> Self {
+        let edits: Option<Vec<_>> = edits.into_iter().map(|(place, text)| Some((place?, text))).collect();
+        self.fix =
+            edits.filter(|edits| !edits.is_empty()).map(|edits| Box::new(fix::Fix { title: title.into(), edits }));
+        self
+    }
+
+    pub fn is_on_line_of(&self, other: &Self) -> bool {
+        self.place.as_ref().zip(other.place.as_ref()).is_some_and(|(a, b)| a.line == b.line && a.file == b.file)
+    }
+
     /// Keeps the end of what a driver printed: its last words say most.
     pub fn output(mut self, printed: &str) -> Self {
         const LINES: usize = 20;
@@ -146,7 +179,7 @@ impl Finding {
 
     /// Whether two witnesses, such as two compilers, saw the same thing.
     pub fn is_same_fault(&self, other: &Self) -> bool {
-        let is_from_compiler = matches!(self.rule, Rule::CompileError | Rule::CompileWarning) && self.place.is_some();
+        let is_from_compiler = self.rule.is_general() && self.place.is_some();
         let spot = |finding: &Self| finding.place.clone().map(|place| (place.file, place.line, place.column));
         self.rule == other.rule && spot(self) == spot(other) && (is_from_compiler || self.message == other.message)
     }

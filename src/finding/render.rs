@@ -36,6 +36,9 @@ pub fn render<'a>(finding: &Finding, line_at: impl Fn(&Place) -> Option<&'a str>
     if let Some(help) = &finding.help {
         group = group.element(Level::HELP.message(printable(help).into_owned()));
     }
+    if let Some(fix) = &finding.fix {
+        group = group.element(Level::HELP.message(format!("`cltui check --fix` can {}", one_line(&fix.title))));
+    }
     Renderer::styled().render(&[group])
 }
 

@@ -1,5 +1,7 @@
 //! The helper process: the only place where foreign code is loaded, and so the only one that it can kill.
 
+mod analyst;
+
 use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
@@ -12,6 +14,10 @@ use serde::Serialize;
 
 use crate::driver::{self, Session};
 use crate::protocol::{self, Phase, Reply, Request};
+use analyst::Analyst;
+
+/// Walks of a syntax tree go as deep as its longest sum. Untouched pages cost nothing.
+const STACK_BYTES: usize = 256 << 20;
 
 /// Standard input is a socket to the worker, and the second argument a folder of this helper's own.
 pub fn main() -> ExitCode {
@@ -36,11 +42,13 @@ fn serve(scratch: &Path) -> io::Result<()> {
     let requests = watch(link.try_clone()?, scratch.to_owned());
     // A failed send means that the worker is gone, and the watching thread is about to end this process.
     let _ = protocol::send(&mut link, &protocol::VERSION);
-    let mut session = Session::new(scratch);
-    for request in requests {
-        answer(request, &mut session, &link);
-    }
-    Ok(())
+    let answer_all = || {
+        let (mut session, mut analyst) = (Session::new(scratch), Analyst::default());
+        requests.into_iter().for_each(|request| answer(request, &mut session, &mut analyst, &link));
+    };
+    std::thread::scope(|scope| {
+        std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, answer_all).map(drop)
+    })
 }
 
 /// Reads requests on a thread of its own, so that the worker's end is noticed even while a driver hangs.
@@ -59,10 +67,11 @@ fn reply(mut link: &UnixStream, answer: impl Serialize) {
     let _ = protocol::send(&mut link, &Reply::Answer(answer));
 }
 
-fn answer(request: Request, session: &mut Session, link: &UnixStream) {
+fn answer(request: Request, session: &mut Session, analyst: &mut Analyst, link: &UnixStream) {
     let announce = |phase: Phase| drop(protocol::send(&mut &*link, &Reply::<()>::Phase(phase)));
     match request {
         Request::List { driver, library } => reply(link, driver::list(driver, library.as_deref())),
+        Request::Review { task, targets } => reply(link, analyst.review(&task, &targets)),
         Request::KernelMultiple { device } => reply(link, session.kernel_multiple(device)),
         Request::Build { device, unit } => reply(link, session.build(device, &unit)),
         Request::Launch(launch) => reply(link, session.launch(*launch, &announce)),

@@ -50,6 +50,10 @@ pub fn guesses(form: &[Field]) -> Option<String> {
     (!shown.is_empty()).then_some(shown)
 }
 
+pub fn guess_warning(guesses: &str) -> String {
+    format!("The fault may come from a guess: {guesses}.")
+}
+
 impl Overrides {
     /// Empty text takes the edit back, except for the options, which it clears.
     pub fn set(&mut self, key: &Key, text: &str) {

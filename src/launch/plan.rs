@@ -16,7 +16,7 @@ use crate::source::outline::Outline;
 use crate::source::types::{Element, Parameter, Signature, Space};
 use crate::{limits, text};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Launch {
     pub kernel: String,
     pub global: Vec<u64>,
@@ -59,6 +59,16 @@ impl Argument {
     pub fn buffer(&self) -> Option<&Buffer> {
         match &self.value {
             Value::Buffer(buffer) => Some(buffer),
+            _ => None,
+        }
+    }
+
+    /// The value of an integer scalar.
+    pub fn integer(&self) -> Option<i128> {
+        match (&self.value, self.element.lanes.as_slice()) {
+            (Value::Bytes(bytes), [lane]) if !lane.scalar.is_float() => {
+                super::number::Number::read(lane.scalar, bytes).as_integer()
+            }
             _ => None,
         }
     }
@@ -246,14 +256,12 @@ fn range(spec: &Spec, global: &Setting, local: &Setting, scope: &Scope) -> Resul
         })
     };
     Ok(Launch {
-        kernel: String::new(),
         global: sizes("global", global)?,
         local: sizes("local", local)?,
         offset: spec.offset.as_ref().map_or(Ok(Vec::new()), |offset| sizes("offset", offset))?,
         timeout: spec.timeout.as_ref().map_or(Ok(limits::DEFAULT_LAUNCH_TIME), timeout)?,
-        arguments: Vec::new(),
-        kernel_place: None,
         local_place: local.place.clone().or_else(|| global.place.clone()),
+        ..Launch::default()
     })
 }
 
@@ -272,7 +280,7 @@ impl Reader<'_> {
     fn argument(&self, setting: &Setting) -> Result<Argument, Finding> {
         let element = self.parameter.element.clone().ok_or_else(|| {
             mismatch("cltui cannot supply this type".to_owned())
-                .help("It supplies scalars and vectors, and buffers of them.")
+                .help("It supplies scalars, vectors and, with clang installed, structs; and buffers of those.")
         })?;
         let value = match (self.parameter.space, &setting.value) {
             (Space::Private, Expr::Call(name, _)) if !matches!(name.as_str(), "min" | "max") => {

@@ -1,15 +1,18 @@
-//! Source text: read from disk, and addressed by line and column.
+//! Source text: read and saved, and addressed by line and column.
 
-use std::io::Read;
+use std::io::{self, Read, Write};
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use atomic_write_file::AtomicWriteFile;
 use serde::{Deserialize, Serialize};
 
 use super::lexer;
 use crate::finding::{Finding, Place};
 use crate::{limits, text};
+
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// A file's bytes, refused early when there are too many.
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Finding> {
@@ -39,6 +42,42 @@ pub fn decode(bytes: &[u8], name: &str) -> Result<String, Finding> {
             .help("If it is UTF-16 without a byte-order mark, save it as UTF-8."));
     }
     Ok(text)
+}
+
+/// `text` with the mark and line ends of `like`.
+pub fn encode(text: &str, like: &[u8]) -> Vec<u8> {
+    let mark = if like.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK } else { &[] };
+    let first_end = like.iter().position(|&byte| byte == b'\n');
+    let is_crlf = first_end.is_some_and(|at| like[..at].ends_with(b"\r"));
+    [mark, text.replace('\n', if is_crlf { "\r\n" } else { "\n" }).as_bytes()].concat()
+}
+
+/// False for another encoding, or mixed line ends.
+pub fn survives_saving(bytes: &[u8]) -> bool {
+    decode(bytes, "").is_ok_and(|text| encode(&text, bytes) == bytes)
+}
+
+/// One spelling for every path to a file, which need not exist yet.
+pub fn identity(path: &Path) -> PathBuf {
+    let through_folder = || {
+        // A link may point at a file that is still to be made.
+        let path = path.read_link().map_or(path.to_owned(), |target| path.with_file_name(target));
+        Some(Path::new(".").join(path.parent()?).canonicalize().ok()?.join(path.file_name()?))
+    };
+    path.canonicalize().ok().or_else(through_folder).unwrap_or_else(|| path.to_owned())
+}
+
+/// Either all of `bytes` are at `path` afterwards, or the file is untouched. A link stays a link.
+pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let target = identity(path);
+    match target.metadata() {
+        Ok(metadata) if !metadata.is_file() => return Err(io::Error::other("it is not a regular file")),
+        Ok(metadata) if metadata.permissions().readonly() => return Err(io::Error::other("it is read-only")),
+        _ => {}
+    }
+    let mut file = AtomicWriteFile::open(&target)?;
+    file.write_all(bytes)?;
+    file.commit()
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

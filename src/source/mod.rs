@@ -1,9 +1,17 @@
 //! Facts about a program, as plain data. Nothing here needs a device.
 
+pub mod calls;
+#[allow(unsafe_code)]
+pub mod clang;
+pub mod dialect;
+pub mod facts;
 pub mod file;
+pub mod flow;
 pub mod lexer;
 pub mod options;
 pub mod outline;
 pub mod program;
+pub mod survey;
+pub mod tree;
 pub mod types;
 pub mod vocabulary;

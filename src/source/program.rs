@@ -160,10 +160,6 @@ impl Program {
         &self.files
     }
 
-    pub fn file(&self, name: &str) -> Option<&SourceFile> {
-        self.files.iter().find(|file| file.name == name)
-    }
-
     fn with_carried_header_names(&self, index: usize) -> String {
         let original = &self.files[index].text;
         let (mut text, mut copied) = (String::new(), 0);

@@ -5,7 +5,7 @@ use strum::{Display, EnumString};
 
 use crate::finding::Place;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, strum::EnumIter)]
 #[strum(serialize_all = "lowercase")]
 pub enum Scalar {
     Char,
@@ -128,10 +128,6 @@ pub struct Parameter {
 }
 
 impl Parameter {
-    pub fn is_buffer(&self) -> bool {
-        matches!(self.space, Space::Global | Space::Constant)
-    }
-
     pub fn is_writable(&self) -> bool {
         self.space == Space::Global && !self.is_const
     }

@@ -1,6 +1,10 @@
-//! The words that OpenCL C reserves.
+//! The words of OpenCL C: keywords, types and built-ins.
 
-use super::types::{Element, Space};
+use std::sync::LazyLock;
+
+use strum::IntoEnumIterator;
+
+use super::types::{Element, Scalar, Space};
 
 pub const KEYWORDS: [&str; 30] = [
     "break",
@@ -60,4 +64,39 @@ pub fn is_keyword(word: &str) -> bool {
 
 pub fn is_type(word: &str) -> bool {
     OPAQUE_TYPES.contains(&word) || Element::named(word).is_some()
+}
+
+pub struct BuiltIn {
+    pub name: String,
+    pub signature: String,
+    pub about: &'static str,
+}
+
+const WIDTHS: [&str; 5] = ["2", "3", "4", "8", "16"];
+
+/// Every scalar and vector type.
+pub fn number_types() -> impl Iterator<Item = String> {
+    Scalar::iter().flat_map(|scalar| std::iter::once("").chain(WIDTHS).map(move |width| format!("{scalar}{width}")))
+}
+
+pub static BUILT_INS: LazyLock<Vec<BuiltIn>> = LazyLock::new(|| {
+    let rows = crate::asset::rows(include_str!("../../assets/built-ins.txt"));
+    let expanded = rows.flat_map(|(_, [signature, about])| {
+        let endings: Vec<String> = match (signature.contains('#'), signature.contains('@')) {
+            (true, _) => WIDTHS.map(str::to_owned).into(),
+            (_, true) => number_types().collect(),
+            _ => vec![String::new()],
+        };
+        endings.into_iter().map(move |ending| {
+            let signature = signature.replace(['#', '@'], &ending);
+            let name =
+                signature.split('(').next().and_then(|head| head.rsplit(' ').next()).unwrap_or_default().to_owned();
+            BuiltIn { name, signature, about }
+        })
+    });
+    expanded.collect()
+});
+
+pub fn built_in(name: &str) -> Option<&'static BuiltIn> {
+    BUILT_INS.iter().find(|built_in| built_in.name == name)
 }

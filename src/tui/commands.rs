@@ -46,6 +46,10 @@ pub enum Command {
     FindPrevious,
     Replace,
     GoToLine,
+    Complete,
+    GoToDefinition,
+    Mend,
+    ExplainLog,
     Copy,
     Cut,
     Paste,
@@ -108,6 +112,8 @@ pub const TABLE: &[Entry] = table! {
         Cancel, ["Esc"], "", "Cancel the job, or step back";
         NextFinding, ["F8"], "next finding", "Go to the next finding";
         PreviousFinding, ["Shift-F8"], "", "Go to the previous finding";
+        Mend, ["Ctrl-L"], "mend", "Apply a finding's mechanical mend";
+        ExplainLog, [], "", "Explain a log from another program";
         RawLog, ["F9"], "", "Show the driver's raw log";
         EditOptions, ["Alt-O"], "", "Edit the build options";
         WriteLaunch, ["Alt-W"], "", "Write the launch into the file";
@@ -145,6 +151,8 @@ pub const TABLE: &[Entry] = table! {
         FindPrevious, ["Shift-F3"], "", "Find the previous match";
         Replace, ["Ctrl-T"], "", "Find and replace";
         GoToLine, ["Ctrl-G"], "", "Go to a line";
+        Complete, ["Ctrl-Space"], "", "Choose among the completions; Tab takes the first";
+        GoToDefinition, ["F12"], "", "Go to the definition";
         Edit(Undo), ["Ctrl-Z"], "", "Undo";
         Edit(Redo), ["Ctrl-Y"], "", "Redo";
         Cut, ["Ctrl-X"], "", "Cut the selection, or the line";

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::editor::Motion;
 use super::overlay::Cursor;
-use crate::device::table::Property;
+use crate::device::table::{PLATFORM_GROUP, Property};
 use crate::device::value::Value;
 use crate::device::{Device, DeviceId, Driver, Group, Platform};
 use crate::text::one_line;
@@ -74,6 +74,7 @@ fn group_node((name, members): Group) -> Node {
         _ => String::new(),
     });
     let about = crate::text::joined(members.iter().map(|(property, _)| property.label), ", ");
+    let name = if name == PLATFORM_GROUP { "About this platform" } else { name };
     node(Role::Plain, name, &headline.unwrap_or_default(), &about, members.into_iter().map(property_node).collect())
 }
 

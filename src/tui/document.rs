@@ -1,16 +1,12 @@
 //! An open file: its text, and how that relates to what is on disk.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
-
-use atomic_write_file::AtomicWriteFile;
 
 use super::editor::Editor;
 use super::recovery::Draft;
 use crate::finding::Finding;
-use crate::source::file::{self, SourceFile};
-
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+use crate::source::file::{self, SourceFile, identity};
 
 pub struct Document {
     /// The name that findings give it.
@@ -29,16 +25,6 @@ pub struct Document {
     pub draft: Option<Draft>,
 }
 
-/// One spelling for every path to a file, which need not exist yet.
-pub fn identity(path: &Path) -> PathBuf {
-    let through_folder = || {
-        // A link may point at a file that is still to be made.
-        let path = path.read_link().map_or(path.to_owned(), |target| path.with_file_name(target));
-        Some(Path::new(".").join(path.parent()?).canonicalize().ok()?.join(path.file_name()?))
-    };
-    path.canonicalize().ok().or_else(through_folder).unwrap_or_else(|| path.to_owned())
-}
-
 fn read(path: &Path) -> Result<Option<Vec<u8>>, Finding> {
     match path.metadata() {
         Ok(metadata) if !metadata.is_file() => {
@@ -47,14 +33,6 @@ fn read(path: &Path) -> Result<Option<Vec<u8>>, Finding> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         _ => file::read_bytes(path).map(Some),
     }
-}
-
-/// `text` with the mark and line ends of `like`.
-fn encode(text: &str, like: &[u8]) -> Vec<u8> {
-    let mark = if like.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK } else { &[] };
-    let first_end = like.iter().position(|&byte| byte == b'\n');
-    let is_crlf = first_end.is_some_and(|at| like[..at].ends_with(b"\r"));
-    [mark, text.replace('\n', if is_crlf { "\r\n" } else { "\n" }).as_bytes()].concat()
 }
 
 impl Document {
@@ -110,23 +88,13 @@ impl Document {
 
     /// Whether saving would change bytes that were not edited: another encoding, or mixed line ends.
     pub fn saving_converts(&self) -> bool {
-        self.on_disk
-            .as_ref()
-            .is_some_and(|bytes| !file::decode(bytes, &self.name).is_ok_and(|text| encode(&text, bytes) == *bytes))
+        self.on_disk.as_ref().is_some_and(|bytes| !file::survives_saving(bytes))
     }
 
-    /// Either the whole new text is at `path` afterwards, or the file is untouched.
     pub fn save_to(&mut self, path: &Path) -> io::Result<()> {
-        let target = identity(path);
-        match target.metadata() {
-            Ok(metadata) if !metadata.is_file() => return Err(io::Error::other("it is not a regular file")),
-            Ok(metadata) if metadata.permissions().readonly() => return Err(io::Error::other("it is read-only")),
-            _ => {}
-        }
-        let bytes = encode(&self.editor.text(), self.on_disk.as_deref().unwrap_or_default());
-        let mut file = AtomicWriteFile::open(&target)?;
-        file.write_all(&bytes)?;
-        file.commit()?;
+        let (target, bytes) =
+            (identity(path), file::encode(&self.editor.text(), self.on_disk.as_deref().unwrap_or_default()));
+        file::replace(&target, &bytes)?;
         if self.path.as_ref() != Some(&target) {
             (self.name, self.path) = (path.display().to_string(), Some(target));
         }

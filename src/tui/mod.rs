@@ -1,6 +1,7 @@
 //! The interactive session: one loop that sleeps until a key, a finished job or a timer wakes it.
 
 mod app;
+mod assist;
 mod commands;
 mod device_tree;
 mod document;
@@ -28,6 +29,7 @@ use terminal::Screen;
 pub struct Start {
     pub files: Vec<PathBuf>,
     pub device: Option<String>,
+    pub targets: Vec<crate::device::Device>,
     pub overrides: Overrides,
 }
 

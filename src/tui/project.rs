@@ -5,6 +5,7 @@ use crate::device::DeviceId;
 use crate::finding::{Finding, Place};
 use crate::launch::form::Field;
 use crate::launch::spec::Overrides;
+use crate::source::facts::{Facts, Scope};
 use crate::worker::JobId;
 use crate::worker::job::{Goal, Report};
 
@@ -16,6 +17,8 @@ pub struct Project {
     pub form: Vec<Field>,
     /// From the check that follows typing.
     pub live: Vec<Finding>,
+    pub checked_revision: Option<u64>,
+    pub facts: Facts,
     pub last: Option<Finished>,
 }
 
@@ -52,18 +55,51 @@ pub fn follow_all<'a>(findings: impl IntoIterator<Item = &'a mut Finding>, file:
 }
 
 impl Project {
-    /// The most severe first.
+    /// The most severe first. A build of this very text has reconciled the rules with the driver, and so has the say.
     pub fn findings(&self) -> Vec<&Finding> {
+        let live = if self.last.is_none() || self.is_changed_since_last() { self.live.as_slice() } else { &[] };
         let from_driver = self.last.iter().flat_map(|last| &last.report.findings);
-        let is_new = |finding: &&Finding| !self.live.iter().any(|live| live.is_same_fault(finding));
-        let mut all: Vec<&Finding> = self.live.iter().chain(from_driver.filter(is_new)).collect();
+        let is_new = |finding: &&Finding| {
+            !live
+                .iter()
+                .any(|live| live.is_same_fault(finding) || live.rule == finding.rule && live.is_on_line_of(finding))
+        };
+        let mut all: Vec<&Finding> = live.iter().chain(from_driver.filter(is_new)).collect();
         all.sort_by_key(|finding| finding.severity);
         all
+    }
+
+    /// Takes a check of the current text. What an earlier build said of the source, this check has looked at again.
+    pub fn take_check(&mut self, report: Report) {
+        (self.live, self.facts, self.checked_revision) = (report.findings, report.facts, Some(self.revision));
+        match &mut self.last {
+            Some(last) if last.revision == self.revision => return,
+            Some(last) if report.has_front_end => {
+                let is_edited = |finding: &Finding| finding.place.as_ref().is_some_and(|place| place.length == 0);
+                last.report
+                    .findings
+                    .retain(|finding| !(finding.is_static || finding.rule.is_general() && is_edited(finding)));
+            }
+            _ => {}
+        }
+        self.form = report.form;
     }
 
     pub fn follow_edits(&mut self, file: &str, changes: &[Change]) {
         let from_driver = self.last.iter_mut().flat_map(|last| &mut last.report.findings);
         follow_all(self.live.iter_mut().chain(from_driver), file, changes);
+        // Names must stay in scope on lines that were typed since the last check.
+        for change in changes.iter().filter(|change| change.new_end.0 != change.old_end.0) {
+            let moved = |line: usize| {
+                if line > change.old_end.0 + 1 { line + change.new_end.0 - change.old_end.0 } else { line }
+            };
+            for symbol in self.facts.symbols.iter_mut().filter(|symbol| symbol.place.file == file) {
+                follow(&mut symbol.place, change);
+                if let Scope::Lines(lines) = &mut symbol.scope {
+                    *lines = moved(*lines.start())..=moved(*lines.end() + 1) - 1;
+                }
+            }
+        }
     }
 
     pub fn report(&self) -> Option<&Report> {

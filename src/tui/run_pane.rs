@@ -13,9 +13,10 @@ pub enum View {
     Launch,
     Results,
     Output,
+    Memory,
 }
 
-pub const VIEWS: [View; 3] = [View::Launch, View::Results, View::Output];
+pub const VIEWS: [View; 4] = [View::Launch, View::Results, View::Output, View::Memory];
 
 #[derive(Default)]
 pub struct RunPane {
@@ -23,6 +24,7 @@ pub struct RunPane {
     pub field: Cursor,
     pub buffer: Cursor,
     pub output: Cursor,
+    pub memory: Cursor,
     /// The selected buffer's table, which takes the whole screen.
     pub table: Option<Table>,
 }

@@ -8,6 +8,7 @@ use crate::launch::form::Field;
 use crate::launch::results::Outcome;
 use crate::launch::spec::Task;
 use crate::protocol::{Phase, Samples};
+use crate::source::facts::Facts;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct JobId(pub u64);
@@ -28,6 +29,16 @@ pub struct Work {
     pub goal: Goal,
     /// Every goal but `Check` needs one.
     pub device: Option<Device>,
+    /// Devices that are elsewhere, and that the program must suit too.
+    pub targets: Vec<Device>,
+    /// No rule has a say: the driver alone does.
+    pub is_unchecked: bool,
+}
+
+impl Work {
+    pub fn on(&self, device: Option<Device>) -> Self {
+        Self { device, ..self.clone() }
+    }
 }
 
 /// Each goal includes those before it.
@@ -86,6 +97,8 @@ pub struct Report {
     pub chatter: String,
     pub build_ns: Option<u64>,
     pub form: Vec<Field>,
+    pub facts: Facts,
+    pub has_front_end: bool,
     pub launched: Option<Launched>,
     /// The kernel's `printf`.
     pub printed: String,

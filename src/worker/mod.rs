@@ -1,11 +1,13 @@
 //! The one door to OpenCL. The worker thread gives each job a thread, which drives helper
 //! processes; so a job reads as straight-line code, and none can hold up another.
 
+mod analysis;
 mod capture;
 mod fault;
 pub mod job;
 mod listing;
 mod pool;
+mod probe;
 mod process;
 mod registry;
 mod signatures;

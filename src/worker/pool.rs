@@ -8,6 +8,7 @@ use super::JobId;
 use super::process::{Fault, Helper, TICK};
 use super::registry::Registration;
 use crate::device::DeviceId;
+use crate::source::dialect::Macros;
 
 /// A device's helper. Whoever holds the lock has the helper.
 #[derive(Default)]
@@ -23,10 +24,18 @@ struct State {
     /// Helpers that have listed a driver; the first job for it saves loading it again.
     spares: HashMap<usize, Helper>,
     slots: HashMap<DeviceId, Arc<Mutex<Slot>>>,
+    probes: HashMap<Probe, Macros>,
 }
 
+/// A device, build options, and the names of macros.
+pub type Probe = (DeviceId, Vec<String>, Vec<String>);
+
 #[derive(Default)]
-pub struct Pool(Mutex<State>);
+pub struct Pool {
+    state: Mutex<State>,
+    /// The helper that holds libclang.
+    pub analyst: Mutex<Option<Helper>>,
+}
 
 /// Waits for a slot that an earlier job still has.
 pub fn claim<'a, T>(slot: &'a Mutex<T>, cancelled: &AtomicBool) -> Result<MutexGuard<'a, T>, Fault> {
@@ -42,7 +51,7 @@ pub fn claim<'a, T>(slot: &'a Mutex<T>, cancelled: &AtomicBool) -> Result<MutexG
 
 impl Pool {
     fn state(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Ends the helpers of the drivers that were there before.
@@ -59,18 +68,28 @@ impl Pool {
         self.state().slots.entry(device).or_default().clone()
     }
 
+    pub fn probed(&self, probe: &Probe) -> Option<Macros> {
+        self.state().probes.get(probe).cloned()
+    }
+
+    pub fn remember_probe(&self, probe: Probe, macros: Macros) {
+        self.state().probes.insert(probe, macros);
+    }
+
+    pub fn start_helper(&self, device: DeviceId) -> Result<Helper, Fault> {
+        let driver = self.state().drivers.get(device.driver).cloned();
+        Helper::start(driver.ok_or_else(|| Fault::Unusable(format!("device {device} is gone")))?.library.as_deref())
+    }
+
     /// Gives the slot a living helper. Other drivers' spares go: each holds a compiler's worth of memory.
     pub fn warm<'s>(&self, slot: &'s mut Slot, device: DeviceId) -> Result<&'s mut Helper, Fault> {
         let mut spares = std::mem::take(&mut self.state().spares);
         let kept = slot.helper.take().or_else(|| spares.remove(&device.driver));
-        let helper = match kept.and_then(|mut helper| helper.is_alive().then_some(helper)) {
+        let helper = match kept.and_then(Helper::if_alive) {
             Some(helper) => helper,
             None => {
                 slot.results_of = None;
-                let driver = self.state().drivers.get(device.driver).cloned();
-                Helper::start(
-                    driver.ok_or_else(|| Fault::Unusable(format!("device {device} is gone")))?.library.as_deref(),
-                )?
+                self.start_helper(device)?
             }
         };
         Ok(slot.helper.insert(helper))

@@ -122,7 +122,11 @@ impl Helper {
         Ok(Self { child, link, received: Vec::new(), greeted: false, stdout, stderr, _scratch: scratch })
     }
 
-    pub fn is_alive(&mut self) -> bool {
+    pub fn if_alive(mut self) -> Option<Self> {
+        self.is_alive().then_some(self)
+    }
+
+    fn is_alive(&mut self) -> bool {
         matches!(self.child.try_wait(), Ok(None))
     }
 

@@ -5,12 +5,24 @@ use crate::source::outline::Outline;
 use crate::source::types::Signature;
 
 /// The driver knows which kernels exist; the source knows where they are, and what typedefs mean.
-pub fn merge<'a>(built: &'a [BuiltKernel], written: &[Signature], outline: &Outline<'a>) -> Vec<Signature> {
+pub fn merge<'a>(built: &'a [BuiltKernel], exact: &[Signature], outline: &Outline<'a>) -> Vec<Signature> {
+    let written = outline.kernels();
     let merged = |kernel: &'a BuiltKernel| {
+        let is_same = |other: &&Signature| {
+            other.name == kernel.signature.name && other.parameters.len() == kernel.parameter_count
+        };
+        // Where the driver names a plain type, it shows whether clang took the same `#if` branches.
+        let agrees = |other: &&Signature| {
+            let mut pairs = kernel.signature.parameters.iter().zip(&other.parameters);
+            pairs.all(|(reported, parsed)| {
+                reported.element.as_ref().zip(parsed.element.as_ref()).is_none_or(|(a, b)| a.lanes == b.lanes)
+            })
+        };
+        if let Some(parsed) = exact.iter().find(is_same).filter(agrees) {
+            return parsed.clone();
+        }
         let mut signature = kernel.signature.clone();
-        let twin = written
-            .iter()
-            .find(|other| other.name == signature.name && other.parameters.len() == kernel.parameter_count);
+        let twin = written.iter().find(is_same);
         if let Some(twin) = twin {
             signature.place.clone_from(&twin.place);
             if signature.parameters.is_empty() {

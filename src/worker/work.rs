@@ -1,4 +1,4 @@
-//! Takes a program as far as its job's goal: build, plan, launch, repeat.
+//! Takes a program as far as its job's goal: review, build, plan, launch, repeat.
 
 use std::time::Duration;
 
@@ -7,38 +7,49 @@ use serde::de::DeserializeOwned;
 use super::job::{Event, Goal, Launched, Report, Status, Work};
 use super::pool::{self, Slot};
 use super::process::{Fault, Watch};
-use super::{Context, fault, signatures};
+use super::{Context, analysis, fault, signatures};
 use crate::device::Device;
 use crate::explain::codes::{ApiError, BUILD_PROGRAM_FAILURE, INVALID_BUILD_OPTIONS};
 use crate::explain::log;
+use crate::explain::report::NO_REASON;
 use crate::finding::{Finding, Rule, any_error};
 use crate::launch::form;
 use crate::launch::plan::{Launch, plan};
 use crate::launch::results::Outcome;
 use crate::limits;
 use crate::protocol::{Built, Phase, Request};
+use crate::rules::review::Review;
+use crate::rules::silence;
 use crate::source::outline::Outline;
 
 /// The job cannot go on; the report says why.
 type Step<T> = Result<T, Status>;
 
 pub(super) fn perform(work: &Work, context: &Context) -> Report {
-    let outline = Outline::of(&work.task.program);
-    let mut report = Report { form: plan(&work.task.spec, &outline.kernels(), &outline).form, ..Report::default() };
-    let Some(device) = work.device.as_ref().filter(|_| work.goal > Goal::Check) else { return report };
-    let slot = context.pool.slot(device.id);
-    let Ok(mut slot) = pool::claim(&slot, context.cancelled) else {
-        return Report { status: Status::Cancelled, ..report };
+    let cancelled = || Report { status: Status::Cancelled, ..Report::default() };
+    let Some(Review { findings, facts, form, is_exact, has_front_end }) = analysis::review(work, context) else {
+        return cancelled();
     };
-    let mut run = OnDevice {
-        work,
-        device,
-        context,
-        slot: &mut slot,
-        report: &mut report,
-        launch_limit: limits::DEFAULT_LAUNCH_TIME,
-    };
-    report.status = run.reach_goal(&outline).err().unwrap_or(Status::Ok);
+    let findings = findings
+        .into_iter()
+        .filter(|_| !work.is_unchecked)
+        .map(|finding| Finding { is_static: true, ..finding })
+        .collect();
+    let mut report = Report { findings, facts, form, has_front_end, ..Report::default() };
+    let Some(device) = &work.device else { return report };
+    if work.goal > Goal::Check {
+        let slot = context.pool.slot(device.id);
+        let Ok(mut slot) = pool::claim(&slot, context.cancelled) else { return cancelled() };
+        let mut run = OnDevice {
+            work,
+            device,
+            context,
+            slot: &mut slot,
+            report: &mut report,
+            launch_limit: limits::DEFAULT_LAUNCH_TIME,
+        };
+        report.status = run.reach_goal(is_exact).err().unwrap_or(Status::Ok);
+    }
     for finding in &mut report.findings {
         finding.device = Some(device.id.to_string());
     }
@@ -55,24 +66,38 @@ struct OnDevice<'a> {
 }
 
 impl OnDevice<'_> {
-    fn reach_goal(&mut self, outline: &Outline) -> Step<()> {
+    /// `is_exact` says that the review's signatures can be trusted over the driver's.
+    fn reach_goal(&mut self, is_exact: bool) -> Step<()> {
+        // The launch is planned again below, for the kernels that the driver really built.
+        let early_plan = self
+            .report
+            .findings
+            .extract_if(.., |finding| finding.is_disputable && finding.rule.is_about_the_launch())
+            .count();
         let built = self.build()?;
-        let kernels = signatures::merge(&built.kernels, &outline.kernels(), outline);
-        let plan = plan(&self.work.task.spec, &kernels, outline);
+        let outline = Outline::of(&self.work.task.program);
+        let exact = if is_exact { self.report.facts.kernels.as_slice() } else { &[] };
+        let kernels = signatures::merge(&built.kernels, exact, &outline);
+        let plan = plan(&self.work.task.spec, &kernels, &outline);
         self.report.form = plan.form;
-        if self.work.goal == Goal::Build {
-            return Ok(());
-        }
-        let launch = plan.launch.map_err(|finding| self.stop(finding, Status::LaunchFailed))?;
+        let launch = match plan.launch {
+            Err(finding) if self.work.goal > Goal::Build || early_plan > 0 => {
+                return Err(self.stop(finding, Status::LaunchFailed));
+            }
+            _ if any_error(&self.report.findings) => return Err(Status::Faulty),
+            Ok(launch) if self.work.goal > Goal::Build => launch,
+            _ => return Ok(()),
+        };
         let earlier = self.report.findings.len();
         let result = self.launch(&launch);
         let guesses = form::guesses(&self.report.form);
         for finding in &mut self.report.findings[earlier..] {
             finding.place = finding.place.take().or_else(|| launch.kernel_place.clone());
             if let Some(guesses) = &guesses {
-                *finding = finding.clone().help(format!("The fault may come from a guess: {guesses}."));
+                *finding = finding.clone().help(form::guess_warning(guesses));
             }
         }
+        analysis::confirm(&mut self.report.findings, earlier);
         result
     }
 
@@ -86,6 +111,7 @@ impl OnDevice<'_> {
         let launch_limit = self.launch_limit;
         let limit = |phase: Phase| match phase {
             Phase::Listing => limits::LISTING_TIME,
+            Phase::Analysing => limits::ANALYSIS_TIME,
             Phase::Building | Phase::Starting => limits::BUILD_TIME,
             Phase::Uploading | Phase::Downloading => limits::TRANSFER_TIME,
             Phase::Running => launch_limit,
@@ -148,7 +174,8 @@ impl OnDevice<'_> {
                 *self.slot = Slot::default();
             }
         }
-        self.report.findings.extend(findings);
+        analysis::reconcile(&mut self.report.findings, findings, built.error.is_none());
+        silence::apply(&mut self.report.findings, program);
         self.report.log = std::mem::take(&mut built.log);
         self.report.build_ns = Some(built.nanoseconds);
         if built.error.is_some() { Err(Status::BuildFailed) } else { Ok(built) }
@@ -158,9 +185,10 @@ impl OnDevice<'_> {
     fn unexplained_failure(&self, error: &ApiError, log: &str) -> Finding {
         let finding = error.finding().output(&format!("{}\n{log}", self.report.chatter));
         match error.number {
-            INVALID_BUILD_OPTIONS => finding.at(self.work.task.spec.options.as_ref().and_then(|options| options.place.clone())),
-            BUILD_PROGRAM_FAILURE => Finding { help: None, ..finding }
-                .help("The driver names no line. Build an example on this device: if that fails too, the installation is at fault and not your program."),
+            INVALID_BUILD_OPTIONS => {
+                finding.at(self.work.task.spec.options.as_ref().and_then(|options| options.place.clone()))
+            }
+            BUILD_PROGRAM_FAILURE => Finding { help: Some(NO_REASON.to_owned()), ..finding },
             _ => finding,
         }
     }

@@ -63,3 +63,10 @@ fn no_driver_and_a_missing_library_are_explained() {
     machine.write(".vendors/gone.icd", "libgone.so.1\n");
     machine.json(&["devices"]).assert_finding(3, "broken-driver", &["gone.icd", "libgone.so.1: cannot open"]);
 }
+
+#[test]
+fn a_version_1_snapshot_opens_whole() {
+    let path = format!("{}/tests/fixtures/formats/snapshot-1.json", crate::common::ROOT);
+    let stored: serde_json::Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
+    assert_eq!(Machine::without_drivers().json(&["devices", "--from", &path]).json, stored);
+}

@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 use super::App;
 use crate::examples;
 use crate::finding::Finding;
-use crate::source::file::SourceFile;
+use crate::source::file::{SourceFile, identity};
 use crate::tui::commands::Pane;
-use crate::tui::document::{Document, identity};
+use crate::tui::document::Document;
 use crate::tui::overlay::{Matter, Overlay, Prompt, Purpose, Question, Then};
 use crate::tui::project::Project;
 use crate::tui::recovery::{Contents, Draft};
@@ -39,7 +39,13 @@ impl App {
         self.projects.len() - 1
     }
 
-    fn add(&mut self, document: Document) {
+    fn add(&mut self, mut document: Document) {
+        // An example opens on its code, which its launch block would push off a small screen.
+        if document.path.is_none() {
+            let kernel = document.editor.lines().iter().position(|line| line.starts_with("kernel")).unwrap_or(0);
+            document.editor.go_to((kernel, 0), false);
+            document.editor.viewport.top = kernel;
+        }
         self.documents.push(document);
         self.show(self.documents.len() - 1);
         self.watch_active();

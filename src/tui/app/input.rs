@@ -1,6 +1,6 @@
 //! Turns keys into commands, and carries commands out.
 
-use crossterm::event::{Event, KeyEvent, KeyEventKind, KeyModifiers};
+use crossterm::event::{Event, KeyEvent, KeyEventKind, KeyModifiers, MouseEventKind};
 
 use super::App;
 use crate::launch::form::{Key, Origin};
@@ -21,11 +21,17 @@ pub(super) fn neighbour<T: Copy + PartialEq>(all: &[T], current: T, forward: boo
 
 impl App {
     pub(in crate::tui) fn on_input(&mut self, event: Event) {
+        if matches!(event, Event::Paste(_))
+            || matches!(event, Event::Mouse(mouse) if mouse.kind != MouseEventKind::Moved)
+        {
+            self.completion = None;
+        }
         match event {
             Event::Key(key) if key.kind != KeyEventKind::Release => {
                 self.notice = None;
                 self.on_key(key);
             }
+            Event::Paste(text) if self.overlays.is_empty() && self.focus == Pane::Log => self.explain_log(&text),
             Event::Paste(text) if self.overlays.is_empty() => {
                 self.set_focus(Pane::Editor);
                 self.editor().paste(&text);
@@ -41,10 +47,18 @@ impl App {
         if let Some(overlay) = self.overlays.pop() {
             return self.key_in_overlay(overlay, key);
         }
-        match (commands::lookup(key, self.focus), commands::typed(key)) {
+        let (command, was_choosing) =
+            (commands::lookup(key, self.focus), self.completion.as_ref().is_some_and(|list| list.is_active));
+        if self.key_in_completion(command) {
+            return;
+        }
+        match (command, commands::typed(key)) {
             (Some(Command::Move(motion)), _) => self.go(motion, key.modifiers.contains(KeyModifiers::SHIFT)),
             (Some(command), _) => self.execute(command),
-            (None, Some(c)) if self.focus == Pane::Editor => self.editor().type_char(c),
+            (None, Some(c)) if self.focus == Pane::Editor => {
+                self.editor().type_char(c);
+                self.offer_completion(was_choosing && crate::source::lexer::is_word_char(c));
+            }
             _ => {}
         }
     }
@@ -62,6 +76,7 @@ impl App {
             Command::Run | Command::Repeat | Command::Build => self.jobs.device().is_some(),
             Command::NextFinding => !self.project().findings().is_empty(),
             Command::Activate | Command::Details if self.focus == Pane::Log => !self.project().findings().is_empty(),
+            Command::Mend => self.mendable().is_some(),
             Command::RawLog => self.project().last.is_some(),
             Command::WriteLaunch => self.project().form.iter().any(|field| field.origin != Origin::Written),
             Command::Save => self.document().is_modified() || self.document().path.is_none(),
@@ -118,6 +133,13 @@ impl App {
             }
             Command::GoToLine => {
                 self.overlays.push(Prompt::open("Go to line", "", "line, or line:column", Purpose::GoToLine))
+            }
+            Command::Complete => self.offer_completion(true),
+            Command::GoToDefinition => self.go_to_definition(),
+            Command::Mend => self.mend(),
+            Command::ExplainLog => {
+                self.set_focus(Pane::Log);
+                self.say("Paste the log now. Whatever is pasted into this pane is explained.");
             }
             Command::Copy => self.copy_selected(),
             Command::Cut => {

@@ -1,5 +1,7 @@
 //! Sends jobs to the worker, and takes in what it reports.
 
+use std::time::{Duration, Instant};
+
 use super::App;
 use crate::device::select::{self, Choice};
 use crate::device::{Device, DeviceId, Driver};
@@ -13,6 +15,8 @@ use crate::tui::project::{self, Finished};
 use crate::tui::run_pane::{self, Table, View};
 use crate::worker::job::{Event, Fetch, Goal, Job, Report, Status, Work};
 use crate::worker::{JobId, Worker};
+
+const STALLED: Duration = Duration::from_secs(5);
 
 struct Running {
     id: JobId,
@@ -31,24 +35,28 @@ pub struct Jobs {
     /// `None` until the registered drivers are known.
     pub drivers: Option<Vec<Driver>>,
     selector: Option<String>,
+    pub targets: Vec<Device>,
     running: Option<Running>,
     /// One request waits for the running job, or for a device; a newer one takes its place.
     waiting: Option<Goal>,
     /// The check under way, with its project and revision.
     checking: Option<(JobId, usize, u64)>,
+    check_started: Instant,
     is_check_wanted: bool,
 }
 
 impl Jobs {
-    pub(super) fn new(worker: Worker, selector: Option<String>) -> Self {
+    pub(super) fn new(worker: Worker, selector: Option<String>, targets: Vec<Device>) -> Self {
         Self {
             worker,
             listing: None,
             drivers: None,
             selector,
+            targets,
             running: None,
             waiting: None,
             checking: None,
+            check_started: Instant::now(),
             is_check_wanted: false,
         }
     }
@@ -74,6 +82,12 @@ impl Jobs {
         if let Some(running) = &mut self.running {
             running.edits.push((file.to_owned(), changes));
         }
+    }
+
+    fn submit(&mut self, task: Task, goal: Goal) -> JobId {
+        let work =
+            Work { task, goal, device: self.device().cloned(), targets: self.targets.clone(), is_unchecked: false };
+        self.worker.submit(Job::Work(Box::new(work)))
     }
 
     /// Whether there was anything to cancel.
@@ -120,13 +134,17 @@ impl App {
     /// One check runs at a time, and at most one more follows it.
     pub(super) fn check(&mut self) {
         self.jobs.is_check_wanted = self.jobs.checking.is_some();
-        if self.jobs.is_check_wanted {
+        if let Some((id, ..)) = self.jobs.checking {
+            // Whatever stalls the front end may just have been edited away.
+            if self.jobs.check_started.elapsed() > STALLED {
+                self.jobs.worker.cancel(id);
+            }
             return;
         }
+        self.jobs.check_started = Instant::now();
         match self.task() {
             Ok(task) => {
-                let work = Work { task, goal: Goal::Check, device: self.jobs.device().cloned() };
-                let id = self.jobs.worker.submit(Job::Work(Box::new(work)));
+                let id = self.jobs.submit(task, Goal::Check);
                 self.jobs.checking = Some((id, self.document().project, self.project().revision));
             }
             Err(finding) => self.project_mut().live = vec![finding],
@@ -135,7 +153,7 @@ impl App {
 
     pub(super) fn start(&mut self, goal: Goal) {
         let device = match self.jobs.choice() {
-            Choice::Chosen(device) if self.jobs.running.is_none() => device.clone(),
+            Choice::Chosen(device) if self.jobs.running.is_none() => device.id,
             Choice::Failed(finding) => {
                 self.focus = Pane::Devices;
                 return self.say(format!("Cannot build or run: {}.", finding.message));
@@ -144,17 +162,10 @@ impl App {
         };
         match self.task() {
             Ok(task) => {
-                let (project, revision, device_id) = (self.document().project, self.project().revision, device.id);
-                let id = self.jobs.worker.submit(Job::Work(Box::new(Work { task, goal, device: Some(device) })));
-                self.jobs.running = Some(Running {
-                    id,
-                    goal,
-                    device: device_id,
-                    project,
-                    revision,
-                    phase: Phase::Building,
-                    edits: Vec::new(),
-                });
+                let (project, revision) = (self.document().project, self.project().revision);
+                let id = self.jobs.submit(task, goal);
+                self.jobs.running =
+                    Some(Running { id, goal, device, project, revision, phase: Phase::Analysing, edits: Vec::new() });
             }
             Err(finding) => {
                 self.say(finding.message.clone());
@@ -221,12 +232,8 @@ impl App {
 
     fn on_checked(&mut self, project: usize, revision: u64, report: Report) {
         let project = &mut self.projects[project];
-        if project.revision == revision {
-            project.live = report.findings;
-            // The driver knows better than the lexer, for as long as its word is current.
-            if project.last.as_ref().is_none_or(|last| last.revision != revision) {
-                project.form = report.form;
-            }
+        if project.revision == revision && report.status != Status::Cancelled {
+            project.take_check(report);
         }
         if self.jobs.is_check_wanted {
             self.check();
@@ -250,6 +257,7 @@ impl App {
         let project = &mut self.projects[running.project];
         if project.revision == running.revision {
             project.form.clone_from(&report.form);
+            project.checked_revision = Some(project.revision);
         }
         project.last = Some(Finished {
             job: running.id,

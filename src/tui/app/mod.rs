@@ -1,5 +1,6 @@
 //! The session's state. The modules beside this one each change it for one kind of reason.
 
+mod assistance;
 mod dialogs;
 mod files;
 mod input;
@@ -12,6 +13,7 @@ use std::time::{Duration, Instant};
 
 use ratatui::layout::Rect;
 
+use super::assist::Completion;
 use super::commands::Pane;
 use super::device_tree::DeviceTree;
 use super::document::Document;
@@ -58,6 +60,7 @@ pub struct App {
     pub is_zoomed: bool,
     /// The last is on top, and gets the keys.
     pub overlays: Vec<Overlay>,
+    pub completion: Option<Completion>,
     pub jobs: Jobs,
     pub tree: DeviceTree,
     pub log: Cursor,
@@ -89,7 +92,8 @@ impl App {
             focus: if start.files.is_empty() { Pane::Devices } else { Pane::Editor },
             is_zoomed: false,
             overlays: Vec::new(),
-            jobs: Jobs::new(worker, start.device),
+            completion: None,
+            jobs: Jobs::new(worker, start.device, start.targets),
             tree: DeviceTree::default(),
             log: Cursor::default(),
             run: RunPane::default(),
@@ -169,6 +173,7 @@ impl App {
     pub(super) fn on_timers(&mut self) {
         let is_due = |timer: &mut Option<Instant>| timer.take_if(|at| *at <= Instant::now()).is_some();
         if is_due(&mut self.timers.reload) {
+            self.completion = None;
             self.reload_changed_files();
             self.absorb_edits();
         }

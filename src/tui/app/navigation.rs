@@ -11,6 +11,7 @@ use crate::tui::device_tree::Role;
 use crate::tui::editor::{Motion, Pattern, Position};
 use crate::tui::overlay::{Page, moved};
 use crate::tui::run_pane::{self, Table, VIEWS, View};
+use crate::tui::view::LINES_PER_KERNEL;
 
 impl App {
     pub(super) fn go(&mut self, motion: Motion, select: bool) {
@@ -40,6 +41,7 @@ impl App {
             (_, None, Some(forward)) => self.run.view = neighbour(&VIEWS, self.run.view, forward),
             (_, None, None) => match self.run.view {
                 View::Launch => self.run.field.go(motion, project.form.len()),
+                View::Memory => self.run.memory.scroll(motion, project.facts.memory.len() * LINES_PER_KERNEL),
                 View::Results => self.run.buffer.go(motion, buffers.len()),
                 View::Output => {
                     self.run.output.scroll(motion, project.report().map_or(0, |report| report.printed.lines().count()))
@@ -74,7 +76,7 @@ impl App {
                 let can_open = self.run.table.is_none() && !run_pane::buffers(self.project().report()).is_empty();
                 self.run.table = can_open.then(Table::default);
             }
-            (_, View::Output) => self.show_details(),
+            (_, View::Output | View::Memory) => self.show_details(),
         }
     }
 
@@ -97,6 +99,7 @@ impl App {
                 .form
                 .get(self.run.field.index)
                 .map(|field| (field.key.name().to_owned(), field.text.clone())),
+            (_, View::Memory) => Some(("Memory".to_owned(), crate::text::joined(&self.project().facts.memory, "\n"))),
             (_, View::Results) => {
                 let buffer = *run_pane::buffers(self.project().report()).get(self.run.buffer.index)?;
                 Some((

@@ -83,6 +83,7 @@ pub fn footer(frame: &mut Frame, app: &mut App, mut area: Rect) {
     let worth = |entry: &Entry| match entry.command {
         Command::Help | Command::Run | Command::NextPane => 4,
         Command::Palette => 3,
+        Command::Mend if app.is_available(Command::Mend) => 4,
         command if !app.is_available(command) => 0,
         _ if entry.scope != Scope::Everywhere => 3,
         Command::NextFinding | Command::Save | Command::Quit => 2,

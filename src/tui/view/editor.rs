@@ -7,15 +7,16 @@ use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
 use ratatui::style::{Modifier, Style};
 use ratatui::text::{Line, Span};
+use ratatui::widgets::Clear;
 
 use super::theme;
-use super::widgets::{border, clipped, framed, padded, row};
+use super::widgets::{border, clipped, fitted, framed, highlighted, padded, row};
 use crate::finding::{Place, Severity};
 use crate::source::lexer::{self, TokenKind};
 use crate::source::vocabulary;
 use crate::tui::app::{App, Target};
-use crate::tui::commands::Pane;
-use crate::tui::editor::{Editor, layout};
+use crate::tui::commands::{Command, Pane, key_of};
+use crate::tui::editor::{Action, Editor, layout};
 
 const ROW_MARGIN: usize = 3;
 const COLUMN_MARGIN: usize = 4;
@@ -29,7 +30,19 @@ pub fn draw(frame: &mut Frame, app: &mut App, area: Rect) {
     );
     let block = border(title, has_focus)
         .title_bottom(Line::from(format!(" {}:{} ", cursor.0 + 1, cursor.1 + 1)).right_aligned());
-    let inner = framed(frame, block, area);
+    let described = match &app.completion {
+        Some(list) => list.candidates.get(list.cursor.index).cloned(),
+        None => has_focus.then(|| app.names().description()).flatten(),
+    };
+    let hint = described.map(|it| {
+        if it.detail.contains(&it.name) {
+            format!("{}  {}", it.detail, it.about)
+        } else {
+            format!("{}: {}", it.name, it.detail)
+        }
+    });
+    let hint = hint.map(|hint| padded(clipped(hint.trim_end(), usize::from(area.width).saturating_sub(14))));
+    let inner = framed(frame, block.title_bottom(Line::styled(hint.unwrap_or_default(), theme::HINT)), area);
     let digits = document.editor.lines().len().to_string().len().max(2);
     let [gutter, text] = Layout::horizontal([Length(digits as u16 + 2), Fill(1)]).areas(inner);
 
@@ -65,6 +78,31 @@ pub fn draw(frame: &mut Frame, app: &mut App, area: Rect) {
     }
     if has_focus && app.overlays.is_empty() {
         show_cursor(frame, editor, text);
+    }
+}
+
+/// Under the word, or above it where there is no room.
+pub fn draw_completion(frame: &mut Frame, app: &mut App, body: Rect) {
+    const MOST_ROWS: usize = 6;
+    let Some((text, _)) = app.targets.iter().find(|(_, target)| *target == Target::Text).copied() else { return };
+    let (editor, Some(list)) = (&app.documents[app.active].editor, &mut app.completion) else { return };
+    let column = layout::column_of(&editor.lines()[list.start.0], list.start.1).saturating_sub(editor.viewport.left);
+    let line = text.y + list.start.0.saturating_sub(editor.viewport.top).min(text.height.into()) as u16;
+    let window = list.cursor.window(list.candidates.len(), list.candidates.len().min(MOST_ROWS));
+    let width =
+        list.candidates[window.clone()].iter().map(|candidate| candidate.name.len()).max().unwrap_or(0).clamp(16, 40)
+            as u16
+            + 2;
+    let height = window.len() as u16 + 2;
+    let y = if line + height < text.bottom() || line < text.y + height { line + 1 } else { line - height };
+    let area = Rect { x: text.x + column.min(text.width.into()) as u16 - 1, y, width, height }.clamp(body);
+    frame.render_widget(Clear, area);
+    let keys = if list.is_active { key_of(Command::Activate) } else { key_of(Command::Edit(Action::Indent)) };
+    let inner =
+        framed(frame, border("", false).title_bottom(Line::styled(padded(keys), theme::MUTED).right_aligned()), area);
+    for (at, index) in window.enumerate() {
+        let name = Line::raw(fitted(&list.candidates[index].name, inner.width.into()));
+        frame.render_widget(highlighted(name, index == list.cursor.index, true), row(inner, at));
     }
 }
 

@@ -85,6 +85,12 @@ fn headline(finding: &Finding, shown_file: &str, with_message: bool, width: u16)
 fn details(finding: &Finding, width: u16) -> Vec<Line<'static>> {
     let width = width.saturating_sub(2);
     let mut lines = paragraph(&finding.message, width, theme::PLAIN);
+    lines.extend(
+        finding
+            .fix
+            .iter()
+            .flat_map(|fix| paragraph(&format!("{} will {}.", key_of(Command::Mend), fix.title), width, theme::GOOD)),
+    );
     lines.extend(finding.help.iter().flat_map(|help| paragraph(help, width, theme::ACCENT)));
     lines.extend(
         finding

@@ -4,6 +4,7 @@ mod bars;
 mod devices;
 mod editor;
 mod log;
+mod memory;
 mod overlay;
 mod plot;
 mod run;
@@ -16,6 +17,8 @@ use ratatui::layout::Constraint::{Fill, Length, Percentage};
 use ratatui::layout::{Layout, Rect};
 use ratatui::style::Color;
 use ratatui::widgets::{Paragraph, Wrap};
+
+pub use memory::LINES_PER_KERNEL;
 
 use super::app::{App, Target};
 use super::commands::Pane;
@@ -43,6 +46,7 @@ pub fn draw(frame: &mut Frame, app: &mut App) {
             Pane::Run => run::draw(frame, app, area),
         }
     }
+    editor::draw_completion(frame, app, body);
     bars::footer(frame, app, footer);
     overlay::draw(frame, app, body);
     finish(frame, app.has_colour);
@@ -70,7 +74,7 @@ fn panes(app: &App, body: Rect) -> Vec<(Pane, Rect)> {
         (..60, true) => 0,
         (..60, false) => 100,
         (_, true) => 36,
-        (_, false) => 55,
+        (_, false) => 54,
     };
     let [log, run] = Layout::horizontal([Percentage(log_share), Fill(1)]).areas(lower);
     let all = [(Pane::Devices, tree), (Pane::Editor, editor), (Pane::Log, log), (Pane::Run, run)];

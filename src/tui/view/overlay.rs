@@ -50,7 +50,13 @@ fn draw_input(frame: &mut Frame, input: &mut Editor, area: Rect) {
 }
 
 fn draw_picker(frame: &mut Frame, picker: &mut Picker, body: Rect) {
-    let inner = open_box(frame, &picker.title, (DIALOG_WIDTH, 18), Flex::Start, body);
+    let inner = open_box(
+        frame,
+        &picker.title,
+        (if body.width < 100 { body.width } else { DIALOG_WIDTH }, 20),
+        Flex::Start,
+        body,
+    );
     let [input, list] = Layout::vertical([Length(1), Fill(1)]).areas(inner);
     draw_input(frame, &mut picker.input, input);
     let count = picker.matches().len();

@@ -19,7 +19,8 @@ pub fn sparkline(plot: &Grid, width: usize) -> String {
     const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
     let (width, range) = (width.min(plot.cells.len()), plot.range());
     let bar = |at: usize| {
-        level(plot.cells[at * plot.cells.len() / width], range, BARS.len()).map_or('·', |level| BARS[level])
+        let cells = &plot.cells[at * plot.cells.len() / width..(at + 1) * plot.cells.len() / width];
+        level(cells.iter().sum::<f64>() / cells.len() as f64, range, BARS.len()).map_or('·', |level| BARS[level])
     };
     (0..width).map(bar).collect()
 }

@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
 use super::widgets::{border, clipped, draw_lines, fitted, framed, highlighted, padded, paragraph, row};
-use super::{bars, plot, theme};
+use super::{bars, memory, plot, theme};
 use crate::bench::Spread;
 use crate::launch::form::{Field, Key, Origin};
 use crate::launch::number::show_element;
@@ -44,6 +44,11 @@ pub fn draw(frame: &mut Frame, app: &mut App, area: Rect) {
         View::Launch => form(frame, app, inner),
         View::Results => results(frame, app, inner),
         View::Output => output(frame, app, inner),
+        View::Memory => {
+            let count = app.project().facts.memory.len() * memory::LINES_PER_KERNEL;
+            let first = app.run.memory.window(count, inner.height.into()).start;
+            draw_lines(frame, memory::lines(app, first, inner.width, inner.height), inner);
+        }
     }
 }
 

@@ -14,6 +14,7 @@ pub const SELECTED: Style = Style::new().add_modifier(Modifier::REVERSED);
 pub const MUTED: Style = colour(244);
 pub const ACCENT: Style = colour(32);
 pub const HEADING: Style = ACCENT.add_modifier(Modifier::BOLD);
+pub const HINT: Style = Style::new().fg(Color::Reset).remove_modifier(Modifier::BOLD);
 pub const GOOD: Style = colour(34);
 pub const ERROR: Style = colour(197);
 pub const WARNING: Style = colour(166);

@@ -1,0 +1,62 @@
+//! Turns clang's own diagnostics into findings, each under its most specific rule.
+
+use super::review::Parser;
+use super::{Code, address_space, missing_feature, not_opencl_c, printf_format};
+use crate::explain::messages;
+use crate::finding::{Finding, Rule, Severity};
+use crate::limits;
+use crate::source::dialect::Dialect;
+use crate::source::tree::Diagnostic;
+
+/// The first name in quotes.
+pub(super) fn quoted_name(text: &str) -> Option<&str> {
+    text.split('\'').nth(1)
+}
+
+/// Clang's own proposal, where it is a plain replacement on one line.
+pub(super) fn with_clangs_fix(code: &Code, diagnostic: &Diagnostic, finding: Finding) -> Finding {
+    let [(span, new)] = diagnostic.edits.as_slice() else { return finding };
+    let place = code.place(*span).map(|place| if span.start == span.end { place.start() } else { place });
+    finding.fix(format!("write `{new}`"), [(place, new.clone())])
+}
+
+fn finding(code: &Code, diagnostic: &Diagnostic) -> Finding {
+    let mut finding = messages::explained(diagnostic.severity, &diagnostic.text)
+        .at(diagnostic.span.and_then(|span| code.place(span)));
+    finding.is_disputable = diagnostic.severity == Severity::Error;
+    finding = diagnostic.notes.iter().fold(finding, |finding, (span, role)| finding.related(code.place(*span), role));
+    if let Some(habit) = not_opencl_c::recognise(code, diagnostic) {
+        return Finding { is_disputable: finding.is_disputable, ..habit };
+    }
+    match finding.rule {
+        Rule::AddressSpace => address_space::refine(code, diagnostic, finding),
+        Rule::PrintfFormat => printf_format::refine(code, diagnostic, finding),
+        Rule::OutOfBounds | Rule::DivisionByZero => Finding { severity: Severity::Error, ..finding },
+        Rule::CompileError if diagnostic.text.starts_with("expected ';'") => with_clangs_fix(code, diagnostic, finding),
+        _ => finding,
+    }
+}
+
+/// Leaves out what `own`, the findings of cltui's rules, already say better.
+pub(super) fn findings(code: &Code, dialect: &Dialect, parse: Parser, own: &[Finding]) -> Vec<Finding> {
+    let mut diagnostics: Vec<&Diagnostic> = code
+        .tree
+        .diagnostics
+        .iter()
+        .filter(|diagnostic| !missing_feature::is_clangs_ignorance(code, diagnostic))
+        .collect();
+    diagnostics.sort_by_key(|diagnostic| diagnostic.severity);
+    diagnostics.truncate(2 * limits::FINDINGS_PER_LOG);
+    let mut all: Vec<Finding> = diagnostics.iter().map(|diagnostic| finding(code, diagnostic)).collect();
+    missing_feature::refine(code, dialect, parse, &diagnostics, &mut all);
+    let specific: Vec<Finding> =
+        all.iter().filter(|finding| !finding.rule.is_general() && finding.severity < Severity::Note).cloned().collect();
+    all.retain(|finding| {
+        let is_covered_by = |other: &Finding| {
+            other.is_on_line_of(finding)
+                && (other.rule == finding.rule || finding.rule.is_general() && other.severity <= finding.severity)
+        };
+        !(own.iter().any(is_covered_by) || finding.rule.is_general() && specific.iter().any(is_covered_by))
+    });
+    missing_feature::once_for_each(all)
+}

@@ -1,0 +1,82 @@
+//! `kernel-argument-type`: a type whose size host and device need not agree on.
+
+use std::collections::HashSet;
+
+use super::Code;
+use crate::finding::{Finding, Rule};
+use crate::source::lexer;
+use crate::source::tree::{Shape, Span, Tree, Type, TypeId, VariableId};
+
+/// Each forbidden type, what to write instead, and why.
+const FORBIDDEN: [(&str, &str, &str); 5] = [
+    ("bool", "uchar", "its size differs between compilers"),
+    ("size_t", "ulong", "its width may differ between host and device"),
+    ("uintptr_t", "ulong", "its width may differ between host and device"),
+    ("ptrdiff_t", "long", "its width may differ between host and device"),
+    ("intptr_t", "long", "its width may differ between host and device"),
+];
+
+struct Offence {
+    /// From the parameter to the member at fault.
+    path: String,
+    /// The end of the declaration that names the type.
+    declared_before: Span,
+    ty: TypeId,
+}
+
+fn forbidden(ty: &Type) -> Option<(&'static str, &'static str, &'static str)> {
+    let is =
+        |name: &str| ty.aliases.iter().any(|alias| alias == name) || name == "bool" && matches!(ty.shape, Shape::Bool);
+    FORBIDDEN.into_iter().find(|(name, ..)| is(name))
+}
+
+fn offence(tree: &Tree, id: TypeId, path: &str, name_span: Span, seen: &mut HashSet<TypeId>) -> Option<Offence> {
+    match &tree.types[id].shape {
+        _ if forbidden(&tree.types[id]).is_some() => {
+            Some(Offence { path: path.to_owned(), declared_before: name_span, ty: id })
+        }
+        _ if !seen.insert(id) => None,
+        Shape::Array(inner, _) => offence(tree, *inner, path, name_span, seen),
+        Shape::Record { fields, .. } => {
+            fields.iter().find_map(|field| offence(tree, field.ty, &format!("{path}.{}", field.name), field.span, seen))
+        }
+        _ => None,
+    }
+}
+
+/// The word for the type, just before a declared name.
+fn type_word(tree: &Tree, name: Span, word: &str) -> Option<Span> {
+    let before = tree.files[name.file].text.get(..name.start)?;
+    let start = before.rfind(['(', ',', ';', '{', '\n']).map_or(0, |at| at + 1);
+    lexer::tokens_from(before, start).find(|token| token.text == word).map(|token| Span {
+        start: token.start,
+        end: token.span().end,
+        ..name
+    })
+}
+
+fn finding(code: &Code, kernel: &str, id: VariableId) -> Option<Finding> {
+    let variable = &code.tree.variables[id];
+    let offence = offence(code.tree, variable.ty, &variable.name, variable.name_span, &mut HashSet::new())?;
+    let ty = &code.tree.types[offence.ty];
+    let (name, instead, why) = forbidden(ty)?;
+    let through =
+        if ty.name == name || ty.aliases.is_empty() { String::new() } else { format!(" (through `{}`)", ty.name) };
+    let word = type_word(code.tree, offence.declared_before, ty.aliases.first().map_or(name, String::as_str));
+    let member = code.place(offence.declared_before).filter(|_| offence.path != variable.name);
+    let finding = Finding::error(
+        Rule::KernelArgumentType,
+        format!("`{}` is a `{name}`{through}, which the kernel `{kernel}` may not take: {why}", offence.path),
+    )
+    .at(code.place(variable.name_span))
+    .related(member, "the member is declared here")
+    .help(format!("Declare it `{instead}`, and pass a `cl_{instead}` from the host."));
+    Some(finding.fix(format!("write `{instead}`"), [(word.and_then(|word| code.place(word)), instead.to_owned())]))
+}
+
+pub(super) fn check(code: &Code) -> Vec<Finding> {
+    code.tree
+        .kernels()
+        .flat_map(|(_, kernel)| kernel.parameters.iter().filter_map(|&id| finding(code, &kernel.name, id)))
+        .collect()
+}

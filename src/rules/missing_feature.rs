@@ -1,0 +1,152 @@
+//! `missing-feature`: something that is OpenCL C, but not on this device or in this language version.
+
+use std::collections::{HashMap, HashSet};
+
+use super::Code;
+use super::compiler::quoted_name;
+use super::review::Parser;
+use crate::device::target::Target;
+use crate::finding::{Finding, Rule, Severity};
+use crate::launch::spec::Task;
+use crate::source::dialect::{Dialect, requested_version, version_name};
+use crate::source::lexer;
+use crate::source::tree::{Diagnostic, Shape, Variable};
+use crate::source::types::Scalar;
+use crate::text;
+
+const FP64: &str = "cl_khr_fp64";
+
+/// A `-cl-std` that the device does not offer.
+pub(super) fn version(task: &Task, target: &Target) -> Option<Finding> {
+    let offered = target.language_versions();
+    let requested = requested_version(&task.program.options.flags)
+        .filter(|version| !offered.is_empty() && !offered.contains(version))?;
+    let message =
+        format!("the options ask for OpenCL C {}, which {} does not offer", version_name(requested), target.name());
+    let finding = Finding::new(target.over_limit(), Rule::MissingFeature, message).at(task
+        .spec
+        .options
+        .as_ref()
+        .and_then(|options| options.place.clone()));
+    Some(finding.help(format!("It offers {}.", text::joined(offered.into_iter().map(version_name), ", "))))
+}
+
+/// What clang cannot know of: images, and that `double` is not everywhere.
+pub(super) fn check(code: &Code) -> Vec<Finding> {
+    let first = |is_wanted: &dyn Fn(&Variable) -> bool| code.tree.variables.iter().find(|variable| is_wanted(variable));
+    let held = |variable: &Variable| code.tree.innermost(&code.tree.types[variable.ty]);
+    let without_images =
+        code.target.filter(|target| target.device.properties.flag("CL_DEVICE_IMAGE_SUPPORT") == Some(false));
+    let is_image =
+        |variable: &Variable| matches!(held(variable).shape, Shape::Opaque) && held(variable).name.contains("image");
+    let image = without_images.zip(first(&is_image)).map(|(target, variable)| {
+        Finding::error(
+            Rule::MissingFeature,
+            format!("`{}` is an image, but {} has no images", variable.name, target.name()),
+        )
+        .at(code.place(variable.name_span))
+        .help("Pass the pixels in a buffer, and index it yourself.")
+    });
+    let is_double = |variable: &Variable| {
+        matches!(held(variable).shape, Shape::Scalar(Scalar::Double) | Shape::Vector(Scalar::Double, _))
+    };
+    let lacks_double = code.tree.diagnostics.iter().any(|diagnostic| diagnostic.text.contains(FP64));
+    let double = first(&is_double).filter(|_| !lacks_double).map(|variable| {
+        Finding::note(Rule::MissingFeature, format!("`{}` is a `double`, which some devices lack", variable.name))
+            .at(code.place(variable.span))
+            .help("Apple's GPUs, most phones and many Intel GPUs have none. Use `float` if it is precise enough.")
+    });
+    image.into_iter().chain(double).collect()
+}
+
+/// A pragma for an extension that is newer than this clang, and that the device may well have.
+pub(super) fn is_clangs_ignorance(code: &Code, diagnostic: &Diagnostic) -> bool {
+    let is_about_pragma = diagnostic.text.contains("OpenCL extension") && diagnostic.severity == Severity::Warning;
+    let has =
+        |name: &str| code.target.is_none_or(|target| target.device.properties.lists("CL_DEVICE_EXTENSIONS", name));
+    is_about_pragma && quoted_name(&diagnostic.text).is_some_and(has)
+}
+
+fn named_feature(text: &str) -> Option<&str> {
+    let feature = lexer::tokens(text)
+        .flat_map(|token| token.text.split('\''))
+        .find(|word| word.starts_with("cl_") || word.starts_with("__opencl_c_"))?;
+    Some(if feature == "__opencl_c_fp64" { FP64 } else { feature })
+}
+
+/// Whatever clang rejects here, but accepts with every feature on, is a missing feature.
+pub(super) fn refine(
+    code: &Code,
+    dialect: &Dialect,
+    parse: Parser,
+    diagnostics: &[&Diagnostic],
+    findings: &mut [Finding],
+) {
+    let may_be = |finding: &Finding| {
+        let kinds = ["undeclared", "implicit declaration", "no matching function", "unknown type"];
+        finding.is_error()
+            && (finding.rule == Rule::MissingFeature
+                || finding.rule == Rule::CompileError && kinds.iter().any(|kind| finding.message.contains(kind)))
+    };
+    let errors_under = |dialect: Dialect| {
+        let tree = parse(&dialect).ok()?;
+        let errors = tree.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
+        Some(
+            errors
+                .filter_map(|error| Some((tree.files[error.span?.file].name.clone(), error.span?.start)))
+                .collect::<HashSet<_>>(),
+        )
+    };
+    let is_gone = |errors: &Option<HashSet<(String, usize)>>, diagnostic: &Diagnostic| {
+        errors
+            .as_ref()
+            .zip(diagnostic.span)
+            .is_some_and(|(errors, span)| !errors.contains(&(code.tree.files[span.file].name.clone(), span.start)))
+    };
+    let newest = code.target.and_then(|target| target.language_versions().pop()).unwrap_or(300).min(300);
+    let with_everything =
+        std::cell::LazyCell::new(|| errors_under(Dialect { version: 200, features: None, ..dialect.clone() }));
+    let when_newest = std::cell::LazyCell::new(|| {
+        (newest > dialect.version).then(|| errors_under(Dialect { version: newest, ..dialect.clone() }))?
+    });
+    let device = code.target.map_or("this device", Target::name);
+    for (diagnostic, finding) in diagnostics.iter().zip(findings).filter(|(_, finding)| may_be(finding)) {
+        let name = quoted_name(&diagnostic.text).unwrap_or("this");
+        let (message, help) = match named_feature(&diagnostic.text) {
+            Some(FP64) => (format!("the program uses `double`, but {device} has none ({FP64})"), "Use `float`, or guard this with `#ifdef cl_khr_fp64`.".to_owned()),
+            _ if !is_gone(&with_everything, diagnostic) => continue,
+            _ if is_gone(&when_newest, diagnostic) => (
+                format!("`{name}` is not in OpenCL C {}, which this program is built as", version_name(dialect.version)),
+                format!("Add the build option -cl-std=CL{}. Devices without that version, or without the feature, need it written another way.", version_name(newest)),
+            ),
+            _ => (
+                format!("`{name}`, as it is used here, needs a feature that {device} lacks"),
+                "Compare the device's extensions and optional features with the specification's entry for it, and write it another way behind an `#ifdef`.".to_owned(),
+            ),
+        };
+        *finding = Finding { rule: Rule::MissingFeature, message, help: Some(help), ..finding.clone() };
+    }
+}
+
+/// One finding for each feature, at its first and most severe use.
+pub(super) fn once_for_each(findings: Vec<Finding>) -> Vec<Finding> {
+    let (mut kept, mut first_of): (Vec<Finding>, HashMap<String, usize>) = Default::default();
+    for mut finding in findings {
+        if finding.message.starts_with("double precision constant") {
+            finding.severity = Severity::Note;
+        }
+        let feature = (finding.rule == Rule::MissingFeature)
+            .then(|| named_feature(&finding.message).unwrap_or(&finding.message).to_owned());
+        match feature
+            .map(|feature| *first_of.entry(feature).or_insert(kept.len()))
+            .and_then(|first| kept.get_mut(first))
+        {
+            Some(first) if finding.is_error() && !finding.is_on_line_of(first) && first.related.len() < 3 => {
+                first.related.extend(finding.place.map(|place| (place, "and here".to_owned())))
+            }
+            Some(_) => {}
+            None => kept.push(finding),
+        }
+    }
+    kept
+}

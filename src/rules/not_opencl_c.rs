@@ -1,0 +1,138 @@
+//! `not-opencl-c`: habits from CUDA, C++ and libc, with the OpenCL spelling.
+//!
+//! Only what clang has rejected is looked at, so a program may define any of these names itself.
+
+use super::Code;
+use super::compiler::quoted_name;
+use crate::asset;
+use crate::finding::{Finding, Rule, Severity};
+use crate::source::lexer::{self, Token};
+use crate::source::tree::{Diagnostic, Span};
+use crate::source::types::Element;
+use crate::source::vocabulary;
+
+const HABITS: &str = include_str!("../../assets/habits.txt");
+
+struct Habit {
+    /// How many tokens it spans.
+    length: usize,
+    origin: &'static str,
+    replacement: Option<String>,
+    advice: String,
+}
+
+fn replaced(length: usize, origin: &'static str, replacement: String) -> Option<Habit> {
+    Some(Habit { length, origin, advice: format!("Write `{replacement}`."), replacement: Some(replacement) })
+}
+
+fn is_vector(name: &str) -> bool {
+    Element::named(name).is_some_and(|element| element.lanes.len() > 1)
+}
+
+fn habit(tokens: &[Token]) -> Option<Habit> {
+    let texts: Vec<&str> = tokens.iter().take(3).map(|token| token.text).collect();
+    let row = asset::rows(HABITS).find(|(_, [name, _, _])| Some(name) == texts.first());
+    match (texts.as_slice(), row) {
+        ([_, ".", axis], Some((origin, [_, call, _]))) if call.ends_with("(0)") => {
+            replaced(3, origin, call.replace('0', &["x", "y", "z"].iter().position(|name| name == axis)?.to_string()))
+        }
+        (_, Some((origin, [_, "", advice]))) => {
+            Some(Habit { length: 1, origin, replacement: None, advice: advice.to_owned() })
+        }
+        (_, Some((origin, [_, "-", advice]))) => {
+            Some(Habit { length: 1, origin, replacement: Some(String::new()), advice: advice.to_owned() })
+        }
+        ([_, "(", ")"], Some((origin, [_, call, _]))) if call.ends_with(')') => replaced(3, origin, call.to_owned()),
+        (_, Some((origin, [_, word, caveat]))) => replaced(1, origin, word.to_owned())
+            .map(|habit| Habit { advice: format!("{} {caveat}", habit.advice).trim_end().to_owned(), ..habit }),
+        ([name, "(", ..], _) if is_vector(name) => replaced(1, "C++", format!("({name})")),
+        ([name, "(", ..], _) => match name.strip_prefix("make_").filter(|vector| is_vector(vector)) {
+            Some(vector) => replaced(1, "CUDA", format!("({vector})")),
+            None => {
+                let plain = name.strip_suffix('f')?;
+                let (origin, plain) = plain
+                    .strip_prefix("__")
+                    .map_or(("libc", plain.to_owned()), |fast| ("CUDA", format!("native_{fast}")));
+                vocabulary::built_in(&plain).and_then(|_| replaced(1, origin, plain))
+            }
+        },
+        _ => None,
+    }
+}
+
+/// The tokens from a place to the end of its line.
+fn line_from<'a>(code: &Code<'a>, file: usize, start: usize) -> Vec<Token<'a>> {
+    let text: &str = &code.tree.files[file].text;
+    let end = text.get(start..).and_then(|rest| rest.find('\n')).map_or(text.len(), |length| start + length);
+    lexer::tokens_from(&text[..end], start).take(200).collect()
+}
+
+fn finding(code: &Code, file: usize, tokens: &[Token]) -> Option<Finding> {
+    let habit = habit(tokens)?;
+    let span = Span { file, start: tokens[0].start, end: tokens[habit.length - 1].span().end };
+    let message = format!("`{}` is {}, not OpenCL C", code.tree.text(span), habit.origin);
+    let finding = Finding::error(Rule::NotOpenClC, message).at(code.place(span)).help(habit.advice);
+    Some(match habit.replacement {
+        Some(new) if new.is_empty() => finding.fix(
+            "remove it",
+            [(code.place(Span { end: tokens.get(1).map_or(span.end, |next| next.start), ..span }), new)],
+        ),
+        Some(new) => finding.fix(format!("write `{new}`"), [(code.place(span), new)]),
+        None => finding,
+    })
+}
+
+fn host_header(code: &Code, diagnostic: &Diagnostic, line: &[Token], file: usize) -> Option<Finding> {
+    let name = quoted_name(&diagnostic.text).filter(|_| diagnostic.text.ends_with("file not found"))?;
+    let is_hosts = asset::rows(HABITS)
+        .any(|(section, [header, _, _])| section == "headers" && header.split(' ').any(|known| known == name));
+    let span = Span { file, start: line.first()?.start, end: line.last()?.span().end };
+    let finding =
+        Finding::error(Rule::NotOpenClC, format!("`{name}` is a header of the host, which a kernel cannot include"));
+    is_hosts.then(|| {
+        finding
+            .at(code.place(span))
+            .help("OpenCL C's own types and functions need no header.")
+            .fix("remove the line", [(code.place(span), String::new())])
+    })
+}
+
+pub(super) fn recognise(code: &Code, diagnostic: &Diagnostic) -> Option<Finding> {
+    let span = diagnostic
+        .span
+        .filter(|_| diagnostic.severity == Severity::Error || diagnostic.text.starts_with("implicit declaration"))?;
+    let text: &str = &code.tree.files[span.file].text;
+    let line = line_from(code, span.file, text.get(..span.start)?.rfind('\n').map_or(0, |at| at + 1));
+    let at = line.iter().position(|token| token.start >= span.start).unwrap_or(line.len());
+    let is_declared = |token: &Token| {
+        code.tree
+            .variables
+            .iter()
+            .any(|variable| variable.name == token.text && variable.name_span.start != token.start)
+    };
+    let name = quoted_name(&diagnostic.text).filter(|name| {
+        diagnostic.text.contains("undeclared")
+            || diagnostic.text.contains("implicit")
+            || diagnostic.text.contains("unknown type") && !name.is_empty()
+    });
+    match name {
+        Some(name) if line.get(at).is_some_and(|token| token.text == name) => finding(code, span.file, &line[at..]),
+        // The name comes out of a macro, so that is where to mend it.
+        Some(name) => {
+            let definitions = lexer::lex(text).directives;
+            definitions.iter().find_map(|tokens| {
+                finding(code, span.file, &tokens[tokens.iter().position(|token| token.text == name)?..])
+            })
+        }
+        None if line.get(at).is_some_and(|token| token.text == "&") && diagnostic.text.starts_with("expected") => {
+            let finding = Finding::error(Rule::NotOpenClC, "references are C++, not OpenCL C").at(code.place(span));
+            Some(finding.help("Take a pointer, and pass the variable's address."))
+        }
+        // A syntax error is reported at, or just after, the word that caused it.
+        None if diagnostic.text.contains("expected") => (at.saturating_sub(1)..=at)
+            .rev()
+            .filter(|&at| line.get(at).is_some_and(|token| !is_declared(token)))
+            .find_map(|at| finding(code, span.file, &line[at..])),
+        None => host_header(code, diagnostic, &line, span.file),
+    }
+}

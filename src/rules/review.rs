@@ -1,0 +1,207 @@
+//! Runs every rule on a program, under each device that it is held against.
+
+use std::collections::HashSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::{CODE_RULES, Code, FIT_RULES, Fit, compiler, missing_feature};
+use crate::device::target::Target;
+use crate::finding::{Finding, Rule, Severity, any_error};
+use crate::launch::form::{self, Field, Key, Origin};
+use crate::launch::plan::{Launch, Value, plan};
+use crate::launch::spec::Task;
+use crate::limits;
+use crate::source::dialect::{DEFAULT_VERSION, Dialect, requested_version};
+use crate::source::facts::{Facts, Holder, MemoryUse};
+use crate::source::flow::uniformity;
+use crate::source::outline::Outline;
+use crate::source::survey::{self, Parsed};
+use crate::source::tree::Tree;
+use crate::source::types::{Signature, Space};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Review {
+    pub findings: Vec<Finding>,
+    pub facts: Facts,
+    pub form: Vec<Field>,
+    /// The facts are from a front end that found no error.
+    pub is_exact: bool,
+    pub has_front_end: bool,
+}
+
+/// Parses the program as a compiler of this dialect would.
+pub type Parser<'a> = &'a dyn Fn(&Dialect) -> Result<Tree, String>;
+
+struct Reviewer<'a> {
+    task: &'a Task,
+    review: Review,
+    launch: Option<Launch>,
+}
+
+fn dialect(task: &Task, target: Option<&Target>) -> Dialect {
+    let requested = requested_version(&task.program.options.flags);
+    target.map_or_else(|| Dialect::capable(requested.unwrap_or(DEFAULT_VERSION)), |target| target.dialect(requested))
+}
+
+/// No targets means a capable device.
+fn subjects(targets: &[Target]) -> impl Iterator<Item = Option<&Target>> {
+    targets.iter().map(Some).chain(targets.is_empty().then_some(None))
+}
+
+/// The error is the front end's own failure.
+pub fn review(task: &Task, targets: &[Target], parse: Parser) -> Result<Review, String> {
+    let mut reviewer = Reviewer { task, review: Review::default(), launch: None };
+    for (position, target) in subjects(targets).enumerate() {
+        let dialect = dialect(task, target);
+        let parsed = Parsed::new(&task.program, parse(&dialect)?);
+        let mut facts = parsed.facts();
+        let errors = || parsed.tree.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
+        if position == 0 {
+            reviewer.review.is_exact = errors().next().is_none();
+            reviewer.plan(&facts.kernels);
+        }
+        let is_hit = |function: &crate::source::tree::Function| {
+            errors().any(|error| error.span.is_some_and(|span| function.span.contains(span)))
+        };
+        let is_sound: Vec<bool> = parsed.tree.functions.iter().map(|function| !is_hit(function)).collect();
+        let is_range_given =
+            !reviewer.review.form.iter().any(|field| field.key == Key::Global && field.origin == Origin::Guessed);
+        let launch = reviewer.launch.as_ref().filter(|_| is_range_given);
+        let summaries = uniformity::summarise(&parsed.tree, &parsed.graph);
+        let code =
+            Code { parsed: &parsed, tree: &parsed.tree, uniformity: &summaries, is_sound: &is_sound, target, launch };
+
+        let mut findings: Vec<Finding> = CODE_RULES.iter().flat_map(|rule| rule(&code)).collect();
+        let from_clang = compiler::findings(&code, &dialect, parse, &findings);
+        findings.extend(from_clang);
+        findings.extend(reviewer.fit(&mut facts, target, dialect.version));
+        reviewer.add(findings, target);
+        if position == 0 {
+            reviewer.review.facts = facts;
+        }
+    }
+    Ok(Review { has_front_end: true, ..reviewer.finish() })
+}
+
+/// What can be said with no front end: whether the launch fits.
+pub fn review_launch_only(task: &Task, targets: &[Target]) -> Review {
+    let mut reviewer = Reviewer { task, review: Review::default(), launch: None };
+    let kernels = Outline::of(&task.program).kernels();
+    reviewer.plan(&kernels);
+    for target in subjects(targets) {
+        let memory =
+            kernels.iter().map(|kernel| MemoryUse { kernel: kernel.name.clone(), ..MemoryUse::default() }).collect();
+        let findings = reviewer.fit(
+            &mut Facts { kernels: kernels.clone(), memory, symbols: Vec::new() },
+            target,
+            dialect(task, target).version,
+        );
+        reviewer.add(findings, target);
+    }
+    reviewer.finish()
+}
+
+/// Counts a launch's `local` and `constant` arguments toward its kernel.
+fn add_arguments(memory: &mut MemoryUse, kernel: &Signature, launch: &Launch) {
+    for (parameter, argument) in kernel.parameters.iter().zip(&launch.arguments) {
+        let holders = match (parameter.space, &argument.value) {
+            (_, Value::Local(_)) => &mut memory.local,
+            (Space::Constant, _) => &mut memory.constant,
+            _ => continue,
+        };
+        holders.push(Holder {
+            name: parameter.name.clone(),
+            bytes: argument.bytes(),
+            place: parameter.place.clone(),
+            is_argument: true,
+        });
+        holders.sort_by_key(|holder| std::cmp::Reverse(holder.bytes));
+    }
+}
+
+impl Reviewer<'_> {
+    fn plan(&mut self, kernels: &[Signature]) {
+        let spec = &self.task.spec;
+        let plan = plan(spec, kernels, &Outline::of(&self.task.program));
+        self.review.form = plan.form;
+        // A library of kernels is not wrong for lacking a launch, and types that did not compile prove nothing.
+        let is_asked_for = spec.kernel.is_some()
+            || spec.global.is_some()
+            || spec.local.is_some()
+            || !spec.args.is_empty()
+            || !spec.expect.is_empty();
+        match plan.launch {
+            Ok(launch) => self.launch = Some(launch),
+            Err(finding) if is_asked_for && self.review.is_exact => {
+                self.review.findings.push(Finding { is_disputable: true, ..finding })
+            }
+            Err(_) => {}
+        }
+    }
+
+    fn fit(&self, facts: &mut Facts, target: Option<&Target>, version: u32) -> Vec<Finding> {
+        let mut findings = Vec::from_iter(target.and_then(|target| missing_feature::version(self.task, target)));
+        for (kernel, memory) in facts.kernels.iter().zip(&mut facts.memory) {
+            let launch = self.launch.as_ref().filter(|launch| launch.kernel == kernel.name);
+            launch.into_iter().for_each(|launch| add_arguments(memory, kernel, launch));
+            let fit = Fit { kernel, memory, target, launch, version };
+            let guessed_group =
+                self.review.form.iter().any(|field| field.key == Key::Local && field.origin == Origin::Guessed);
+            findings.extend(FIT_RULES.iter().filter_map(|rule| rule(&fit)).map(|finding| {
+                match form::guesses(&self.review.form) {
+                    Some(guesses) if finding.rule == Rule::WorkGroupSize && guessed_group => {
+                        finding.help(form::guess_warning(&guesses))
+                    }
+                    _ => finding,
+                }
+            }));
+        }
+        findings
+    }
+
+    /// A fault that several devices have is given once, in its most severe form.
+    fn add(&mut self, findings: Vec<Finding>, target: Option<&Target>) {
+        let earlier = self.review.findings.len();
+        let mut seen = HashSet::new();
+        let unique = findings.into_iter().filter(|finding| {
+            seen.insert((finding.rule, finding.place.clone(), finding.place.is_none().then(|| finding.message.clone())))
+        });
+        for mut finding in unique {
+            let is_twin = |known: &&mut Finding| known.rule == finding.rule && known.place == finding.place;
+            match self.review.findings[..earlier].iter_mut().find(is_twin) {
+                Some(known) if finding.severity < known.severity => *known = finding,
+                Some(_) => {}
+                None => {
+                    // No driver here can overrule what clang says of a device that is elsewhere.
+                    if let Some(absent) = target.filter(|target| !target.is_live && finding.is_disputable) {
+                        finding.is_disputable = false;
+                        if !finding.message.contains(absent.name()) {
+                            finding.message += &format!(" (on {})", absent.name());
+                        }
+                    }
+                    self.review.findings.push(finding);
+                }
+            }
+        }
+    }
+
+    fn finish(mut self) -> Review {
+        self.review.facts.symbols.extend(survey::macros(&self.task.program));
+        let findings = &mut self.review.findings;
+        let had_error = any_error(findings);
+        super::silence::apply(findings, &self.task.program);
+        let file_order = |finding: &Finding| {
+            finding
+                .place
+                .as_ref()
+                .map(|place| self.task.program.all_files().iter().position(|file| file.name == place.file))
+        };
+        findings.sort_by_cached_key(|finding| (finding.severity, file_order(finding), finding.place.clone()));
+        if findings.len() > limits::FINDINGS_PER_LOG {
+            let rest = findings.split_off(limits::FINDINGS_PER_LOG).len() as u64;
+            let rule = if had_error { Rule::CompileError } else { Rule::CompileWarning };
+            findings.push(Finding::note(rule, format!("{} not shown", crate::text::counted(rest, "more finding"))));
+        }
+        self.review
+    }
+}

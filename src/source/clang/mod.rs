@@ -1,0 +1,102 @@
+//! The front end: libclang, loaded at run time inside a helper process.
+
+// The constants keep libclang's own names.
+#![allow(non_upper_case_globals)]
+
+mod cursor;
+mod declarations;
+mod operators;
+mod statements;
+
+use std::ffi::CString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use clang_sys::*;
+
+use super::program::Unit;
+use super::tree::Tree;
+use cursor::{Parsed, owned};
+
+/// What the unit's own source is called. Its headers appear beside it.
+const SOURCE_NAME: &str = "/cltui/cltui-source.cl";
+
+/// clang-sys loads the library for one thread, and the raw index keeps this on it.
+pub struct FrontEnd {
+    index: CXIndex,
+    /// The folder of `opencl-c-base.h`.
+    headers: PathBuf,
+}
+
+fn major_version(text: &str) -> Option<&str> {
+    text.split(|c: char| !c.is_ascii_digit()).find(|digits| !digits.is_empty())
+}
+
+/// libclang does not find its own headers for a SPIR target. Its release's `clang` program knows them.
+fn find_headers(major: &str) -> Option<PathBuf> {
+    let library = get_library()?.path().canonicalize().ok()?;
+    let beside = library.parent()?.with_file_name("bin").join("clang");
+    [format!("clang-{major}").into(), beside, "clang".into()].into_iter().find_map(|program: PathBuf| {
+        let output = Command::new(program).arg("-print-resource-dir").output().ok()?;
+        let folder = Path::new(std::str::from_utf8(&output.stdout).ok()?.trim());
+        let is_same_release = major_version(&folder.file_name()?.to_string_lossy()) == Some(major);
+        (is_same_release && folder.join("include/opencl-c-base.h").is_file()).then(|| folder.join("include"))
+    })
+}
+
+impl FrontEnd {
+    /// The error says what is missing.
+    pub fn load() -> Result<Self, String> {
+        load().map_err(|_| "libclang was not found".to_owned())?;
+        // SAFETY: the library is loaded, and this call takes nothing.
+        let version = owned(unsafe { clang_getClangVersion() });
+        let major = major_version(version.split("version").nth(1).unwrap_or_default()).unwrap_or_default();
+        if major.parse().is_ok_and(|major: u32| major < 14) {
+            return Err(format!("libclang {major} is older than 14"));
+        }
+        let headers =
+            find_headers(major).ok_or_else(|| format!("libclang {major} has no clang {major} to go with it"))?;
+        // SAFETY: as above. The index lives as long as the process.
+        Ok(Self { index: unsafe { clang_createIndex(0, 0) }, headers })
+    }
+
+    /// Half-typed source gives a partial tree; the error is for libclang's own failure.
+    pub fn parse(&self, unit: &Unit, flags: &[String]) -> Result<Tree, String> {
+        let c_string = |text: &str| CString::new(text).unwrap_or_default();
+        let own = ["-x", "cl", "-nostdlibinc", "-ferror-limit=0", "-fno-spell-checking", "-I/cltui", "-isystem"];
+        let headers = self.headers.to_string_lossy();
+        let arguments: Vec<CString> =
+            own.into_iter().chain([&*headers]).chain(flags.iter().map(String::as_str)).map(c_string).collect();
+        let carried = unit.headers.iter().map(|(name, text)| (c_string(&format!("/cltui/{name}")), text));
+        let files: Vec<(CString, &String)> =
+            std::iter::once((c_string(SOURCE_NAME), &unit.source)).chain(carried).collect();
+        let mut unsaved: Vec<CXUnsavedFile> = files
+            .iter()
+            .map(|(name, text)| CXUnsavedFile {
+                Filename: name.as_ptr(),
+                Contents: text.as_ptr().cast(),
+                Length: text.len() as _,
+            })
+            .collect();
+        let pointers: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
+        let mut parsed = std::ptr::null_mut();
+        // SAFETY: every pointer is to a string or list of the given length that outlives the call.
+        let status = unsafe {
+            clang_parseTranslationUnit2(
+                self.index,
+                files[0].0.as_ptr(),
+                pointers.as_ptr(),
+                pointers.len() as _,
+                unsaved.as_mut_ptr(),
+                unsaved.len() as _,
+                CXTranslationUnit_KeepGoing,
+                &mut parsed,
+            )
+        };
+        match status {
+            CXError_Success => Ok(declarations::convert(&Parsed::new(parsed), &files[0].0)),
+            CXError_Crashed => Err("libclang crashed on this program".to_owned()),
+            _ => Err("libclang does not accept this device's language version or these options".to_owned()),
+        }
+    }
+}

@@ -1,0 +1,371 @@
+//! Follows what differs between the work-items of a group: through variables, branches, early
+//! exits, loops and calls. Each function is summarised once, in terms of its parameters.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::{is_collective, is_item_id};
+use crate::source::calls::CallGraph;
+use crate::source::tree::{Function, Kind, Node, Span, Tree, VariableId};
+use crate::source::types::Space;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    #[default]
+    Uniform,
+    /// It depends on data, or on arithmetic that may cancel an id out.
+    Maybe,
+    Varying,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Dependence {
+    pub level: Level,
+    /// Bit sets of the parameters that it follows for sure, and perhaps.
+    sure: u64,
+    perhaps: u64,
+    /// The condition that brought it in.
+    pub cause: Option<Span>,
+}
+
+impl Dependence {
+    fn at(level: Level) -> Self {
+        Self { level, ..Self::default() }
+    }
+
+    fn is_none(self) -> bool {
+        self.level == Level::Uniform && self.sure | self.perhaps == 0
+    }
+
+    fn join(self, other: Self) -> Self {
+        let (leader, follower) = if other.level > self.level || self.is_none() { (other, self) } else { (self, other) };
+        Self {
+            sure: self.sure | other.sure,
+            perhaps: self.perhaps | other.perhaps,
+            cause: leader.cause.or(follower.cause),
+            ..leader
+        }
+    }
+
+    fn doubted(self) -> Self {
+        Self { level: self.level.min(Level::Maybe), sure: 0, perhaps: self.sure | self.perhaps, ..self }
+    }
+
+    fn given(self, arguments: &[Self]) -> Self {
+        let bound = arguments.iter().take(64).enumerate().map(|(at, &argument)| {
+            match (self.sure >> at & 1, self.perhaps >> at & 1) {
+                (1, _) => argument,
+                (_, 1) => argument.doubted(),
+                _ => Self::default(),
+            }
+        });
+        let whole = bound.fold(Self::at(self.level), Self::join);
+        Self { cause: self.cause.filter(|_| !whole.is_none()), ..whole }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Collective {
+    pub span: Span,
+    /// What decides whether a work-item gets there.
+    pub control: Dependence,
+    /// The call in this function that leads to it.
+    pub through: Option<Span>,
+}
+
+/// A plain read, change and write of global or local memory.
+pub struct Update<'t> {
+    pub target: &'t Node,
+    pub address: Dependence,
+    pub control: Dependence,
+}
+
+#[derive(Default)]
+pub struct Summary<'t> {
+    result: Dependence,
+    pub collectives: Vec<Collective>,
+    pub updates: Vec<Update<'t>>,
+}
+
+/// Variables that are absent are uniform.
+type Variables = BTreeMap<VariableId, Dependence>;
+
+fn merge(into: &mut Variables, from: &Variables) {
+    for (&id, &dependence) in from {
+        into.entry(id).and_modify(|known| *known = known.join(dependence)).or_insert(dependence);
+    }
+}
+
+/// What one trip of a loop hands to the next.
+#[derive(Clone, Default, PartialEq)]
+struct Carried {
+    variables: Variables,
+    control: Dependence,
+}
+
+struct Walk<'a, 't> {
+    tree: &'t Tree,
+    summaries: &'a [Summary<'t>],
+    summary: Summary<'t>,
+    variables: Variables,
+    branch: Dependence,
+    returned: Dependence,
+    broke: Dependence,
+    continued: Dependence,
+    /// The variables as they were at each `break` and `continue`.
+    at_jumps: Variables,
+    loops: HashMap<*const Node, Carried>,
+    is_settled: bool,
+}
+
+/// One summary for each function.
+pub fn summarise<'t>(tree: &'t Tree, graph: &CallGraph) -> Vec<Summary<'t>> {
+    let mut summaries: Vec<Summary> = tree.functions.iter().map(|_| Summary::default()).collect();
+    for &id in &graph.order {
+        summaries[id] = summarise_one(tree, &tree.functions[id], &summaries);
+    }
+    summaries
+}
+
+fn summarise_one<'t>(tree: &'t Tree, function: &'t Function, summaries: &[Summary<'t>]) -> Summary<'t> {
+    const MOST_PASSES: usize = 8;
+    let parameters = function.parameters.iter().take(64).enumerate();
+    let variables: Variables =
+        parameters.map(|(at, &id)| (id, Dependence { sure: 1 << at, ..Dependence::default() })).collect();
+    let (mut loops, mut summary) = (HashMap::new(), Summary::default());
+    for body in function.body.iter().cycle().take(MOST_PASSES) {
+        let [branch, returned, broke, continued] = Default::default();
+        let (variables, at_jumps) = (variables.clone(), Variables::new());
+        let mut walk = Walk {
+            tree,
+            summaries,
+            summary: Summary::default(),
+            variables,
+            branch,
+            returned,
+            broke,
+            continued,
+            at_jumps,
+            loops,
+            is_settled: true,
+        };
+        walk.visit(body);
+        (loops, summary) = (walk.loops, walk.summary);
+        if walk.is_settled {
+            break;
+        }
+    }
+    summary
+}
+
+impl<'t> Walk<'_, 't> {
+    fn control(&self) -> Dependence {
+        self.branch.join(self.returned).join(self.broke).join(self.continued)
+    }
+
+    fn condition(&mut self, node: &'t Node) -> Dependence {
+        let dependence = self.visit(node);
+        Dependence { cause: (!dependence.is_none()).then_some(node.span), ..dependence }
+    }
+
+    fn all(&mut self, nodes: &'t [Node]) -> Dependence {
+        nodes.iter().fold(Dependence::default(), |all, node| all.join(self.visit(node)))
+    }
+
+    fn set(&mut self, id: VariableId, dependence: Dependence) {
+        match dependence.is_none() {
+            true => self.variables.remove(&id),
+            false => self.variables.insert(id, Dependence { cause: None, ..dependence }),
+        };
+    }
+
+    /// Each of `arms` may or may not run.
+    fn branches(&mut self, condition: &'t Node, arms: &'t [Node]) -> Dependence {
+        let (outer, mut result) = (self.branch, self.condition(condition));
+        let before = self.variables.clone();
+        let mut after = if arms.len() == 1 && condition.constant.is_none_or(|value| value == 0) {
+            before.clone()
+        } else {
+            Variables::new()
+        };
+        self.branch = outer.join(result);
+        for (_, arm) in arms
+            .iter()
+            .enumerate()
+            .filter(|(at, _)| arms.len() == 1 || condition.constant.is_none_or(|value| (value == 0) == (*at == 1)))
+        {
+            self.variables.clone_from(&before);
+            result = result.join(self.visit(arm));
+            merge(&mut after, &self.variables);
+        }
+        (self.branch, self.variables) = (outer, after);
+        result
+    }
+
+    fn repeat(&mut self, node: &'t Node, tests_first: bool) {
+        let [start, test, step, body] = node.children.as_slice() else { return };
+        self.visit(start);
+        let carried = self.loops.get(&std::ptr::from_ref(node)).cloned().unwrap_or_default();
+        let outer = (self.branch, self.broke, self.continued, std::mem::take(&mut self.at_jumps));
+        merge(&mut self.variables, &carried.variables);
+        // A stride of the group's size gives every work-item the same count, if the bound is a multiple of it.
+        let is_strided = step.walk().any(|part| matches!(part.kind, Kind::Assign(_)))
+            && step.children.last().is_some_and(|by| by.constant.is_none_or(|by| by > 2));
+        let mut tested = if tests_first { self.condition(test) } else { Dependence::default() };
+        let mut after = self.variables.clone();
+        let doubt = |tested: Dependence| if is_strided { tested.doubted() } else { tested };
+        self.branch = self.control().join(carried.control).join(doubt(tested));
+        (self.broke, self.continued) = Default::default();
+        let entry_control = self.branch;
+        self.branch = self.branch.doubted().join(outer.0);
+        let quiet = std::mem::replace(&mut self.branch, entry_control);
+        self.visit(body);
+        self.continued = Dependence::default();
+        merge(&mut self.variables, &std::mem::take(&mut self.at_jumps));
+        // Those still in the loop step its counter together.
+        self.branch = quiet;
+        self.visit(step);
+        if !tests_first {
+            tested = self.condition(test);
+        }
+        let mut next = Carried {
+            control: carried.control.join(self.broke).join(self.returned).join(doubt(tested)),
+            ..carried.clone()
+        };
+        merge(&mut next.variables, &self.variables);
+        self.is_settled &= next == carried;
+        self.loops.insert(node, next);
+        merge(&mut after, &self.variables);
+        self.variables = after;
+        (self.branch, self.broke, self.continued, self.at_jumps) = outer;
+    }
+
+    fn note_collective(&mut self, collective: Collective) {
+        // A bound keeps a call graph that doubles at each level from doubling this list.
+        const MOST: usize = 32;
+        let list = &mut self.summary.collectives;
+        match list.iter().position(|known| known.span == collective.span) {
+            Some(at) => {
+                let through = if collective.control.level > list[at].control.level {
+                    collective.through
+                } else {
+                    list[at].through
+                };
+                list[at] = Collective { control: list[at].control.join(collective.control), through, ..list[at] };
+            }
+            None if list.len() < MOST || collective.control.level > Level::Uniform && list.len() < 2 * MOST => {
+                list.push(collective)
+            }
+            None => {}
+        }
+    }
+
+    fn assign(&mut self, node: &'t Node, target: &'t Node) -> Dependence {
+        let value = self.all(&node.children[1..]);
+        let place = match target.kind {
+            Kind::Variable(_) if node.kind == Kind::Assign(None) => Dependence::default(),
+            _ => self.visit(target),
+        };
+        let is_shared = matches!(self.tree.type_of(target).space, Some(Space::Global | Space::Local));
+        let text = self.tree.text(target.span);
+        let rereads = node.kind != Kind::Assign(None)
+            || node.children[1]
+                .walk()
+                .any(|part| part.kind == target.kind && self.tree.text(part.span) == text && target.span != node.span);
+        match self.tree.root(target) {
+            _ if is_shared && rereads => {
+                self.summary.updates.push(Update { target, address: place, control: self.control() })
+            }
+            Some(id) if !is_shared => {
+                let whole = value.join(place).join(self.control());
+                self.set(id, if target.variable().is_some() { whole } else { whole.doubted() });
+            }
+            _ => {}
+        }
+        value.join(place)
+    }
+
+    fn call(&mut self, node: &'t Node) -> Dependence {
+        let arguments: Vec<Dependence> = node.children.iter().map(|argument| self.visit(argument)).collect();
+        let any = arguments.iter().copied().fold(Dependence::default(), Dependence::join);
+        let result = match &node.kind {
+            Kind::Call(id) => {
+                let callee = &self.summaries[*id];
+                for inner in &callee.collectives {
+                    let control = inner.control.given(&arguments).join(self.control());
+                    self.note_collective(Collective { span: inner.span, control, through: Some(node.span) });
+                }
+                callee.result.given(&arguments)
+            }
+            Kind::BuiltIn(name) if is_collective(name) => {
+                self.note_collective(Collective { span: node.span, control: self.control(), through: None });
+                Dependence::at(if name.contains("scan") { Level::Maybe } else { Level::Uniform })
+            }
+            Kind::BuiltIn(name) if is_item_id(name) => Dependence::at(Level::Varying),
+            Kind::BuiltIn(name) if name.starts_with("atom") || name.contains("sub_group") => {
+                Dependence::at(Level::Maybe)
+            }
+            _ => any.doubted(),
+        };
+        // A callee may write anything into a variable whose address it gets.
+        for argument in node.children.iter().map(Node::bare).filter(|argument| argument.kind == Kind::AddressOf) {
+            if let Some(id) = self
+                .tree
+                .root(&argument.children[0])
+                .filter(|&id| self.tree.variable_type(id).space != Some(Space::Local))
+            {
+                self.set(id, Dependence::at(Level::Maybe));
+            }
+        }
+        result
+    }
+
+    fn visit(&mut self, node: &'t Node) -> Dependence {
+        let nothing = Dependence::default();
+        match (&node.kind, node.children.as_slice()) {
+            _ if node.constant.is_some() => return nothing,
+            (Kind::Variable(id), _) => return self.variables.get(id).copied().unwrap_or_default(),
+            (Kind::Declare(id), value) => {
+                let value = self.all(value);
+                self.set(*id, value);
+            }
+            (Kind::Assign(_) | Kind::Step { .. }, [target, ..]) => return self.assign(node, target.bare()),
+            (Kind::Call(_) | Kind::BuiltIn(_), _) => return self.call(node),
+            (Kind::If | Kind::Conditional | Kind::Binary("&&" | "||"), [condition, arms @ ..]) => {
+                return self.branches(condition, arms);
+            }
+            (Kind::Switch, [condition, body @ ..]) => {
+                let outer = (self.broke, self.variables.clone());
+                self.branches(condition, body);
+                merge(&mut self.variables, &outer.1);
+                merge(&mut self.variables, &self.at_jumps);
+                self.broke = outer.0;
+            }
+            (Kind::Loop { tests_first }, _) => self.repeat(node, *tests_first),
+            (Kind::Return, value) => {
+                self.summary.result = self.summary.result.join(self.all(value)).join(self.control());
+                self.returned = self.control();
+            }
+            (Kind::Goto, _) => self.returned = self.returned.join(self.control().doubted()),
+            (Kind::Break | Kind::Continue, _) => {
+                let control = self.control();
+                *(if node.kind == Kind::Break { &mut self.broke } else { &mut self.continued }) = control;
+                merge(&mut self.at_jumps, &self.variables);
+            }
+            // What is read from memory may well be the same for all.
+            (Kind::Index | Kind::Dereference | Kind::Member | Kind::Binary("/" | ">>" | ""), parts) => {
+                return self.all(parts).doubted();
+            }
+            (Kind::Binary("-" | "&"), [left, right]) => {
+                let (a, b) = (self.visit(left), self.visit(right));
+                let may_cancel = if node.kind == Kind::Binary("-") {
+                    !a.is_none() && !b.is_none() && a.level == b.level
+                } else {
+                    right.constant.is_none_or(|mask| mask & 1 == 0)
+                };
+                return if may_cancel { a.join(b).doubted() } else { a.join(b) };
+            }
+            (_, parts) => return self.all(parts),
+        }
+        nothing
+    }
+}

@@ -1,0 +1,308 @@
+//! A program's typed syntax tree, as plain data. Macros are expanded; what did not parse is absent.
+
+use std::ops::Range;
+
+use super::file::SourceFile;
+use super::types::{Element, Lane, Scalar, Space};
+use crate::finding::Severity;
+
+pub type TypeId = usize;
+pub type VariableId = usize;
+pub type FunctionId = usize;
+
+/// Bytes of one of the tree's files. What a macro's body produced lies where the macro is used.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Span {
+    pub file: usize,
+    pub start: usize,
+    pub end: usize,
+}
+
+impl Span {
+    pub fn range(self) -> Range<usize> {
+        self.start..self.end
+    }
+
+    pub fn contains(self, other: Self) -> bool {
+        self.file == other.file && (self.start..=self.end).contains(&other.start)
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Type {
+    /// As written, without qualifiers.
+    pub name: String,
+    /// The typedefs that lead to it.
+    pub aliases: Vec<String>,
+    pub shape: Shape,
+    /// Both 0 for an incomplete type.
+    pub size: u64,
+    pub alignment: u64,
+    pub space: Option<Space>,
+    pub is_const: bool,
+}
+
+#[derive(Debug, Default)]
+pub enum Shape {
+    Void,
+    Bool,
+    Scalar(Scalar),
+    Vector(Scalar, usize),
+    Pointer(TypeId),
+    Array(TypeId, Option<u64>),
+    Record {
+        fields: Vec<Field>,
+        is_union: bool,
+    },
+    /// Images, samplers, events and the like.
+    #[default]
+    Opaque,
+}
+
+#[derive(Debug)]
+pub struct Field {
+    pub name: String,
+    pub offset: u64,
+    pub ty: TypeId,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct Variable {
+    pub name: String,
+    pub ty: TypeId,
+    pub name_span: Span,
+    /// From the first word of its declaration.
+    pub span: Span,
+    /// `None` at program scope.
+    pub owner: Option<FunctionId>,
+    pub is_parameter: bool,
+    pub is_address_taken: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Function {
+    pub name: String,
+    pub name_span: Span,
+    pub span: Span,
+    /// Its declaration, printed with macros expanded.
+    pub heading: String,
+    pub parameters: Vec<VariableId>,
+    /// `None` where it is only declared.
+    pub body: Option<Node>,
+    pub is_kernel: bool,
+    /// Every declaration says `inline`, and none `static` or `extern`.
+    pub is_bare_inline: bool,
+}
+
+#[derive(Debug)]
+pub struct Node {
+    pub kind: Kind,
+    pub ty: TypeId,
+    pub span: Span,
+    /// Its value, if it is an integer constant.
+    pub constant: Option<i128>,
+    pub children: Vec<Node>,
+}
+
+/// An operator's spelling; empty where macros hide it.
+pub type Operator = &'static str;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Kind {
+    Block,
+    /// Its child is the initialiser.
+    Declare(VariableId),
+    /// Condition, then one or two branches.
+    If,
+    /// Always four children: start, condition, step and body. A missing one is `Empty`.
+    Loop {
+        tests_first: bool,
+    },
+    /// A loop under `#pragma unroll`, with its count if one is given.
+    Unrolled(Option<u64>),
+    Switch,
+    Case,
+    Label,
+    Goto,
+    Break,
+    Continue,
+    Return,
+    Empty,
+    Literal,
+    Variable(VariableId),
+    Call(FunctionId),
+    BuiltIn(String),
+    Index,
+    /// Of a struct, or components of a vector.
+    Member,
+    Dereference,
+    AddressOf,
+    /// `++` or `--`.
+    Step {
+        by: Option<i128>,
+        is_postfix: bool,
+    },
+    Unary(Operator),
+    Binary(Operator),
+    /// With the operator of a compound assignment.
+    Assign(Option<Operator>),
+    Conditional,
+    Cast,
+    /// A conversion that the compiler added, such as reading a variable's value.
+    Implicit,
+    Parenthesised,
+    Other,
+}
+
+#[derive(Clone, Debug)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    pub span: Option<Span>,
+    pub text: String,
+    pub notes: Vec<(Span, String)>,
+    /// The replacements that clang proposes.
+    pub edits: Vec<(Span, String)>,
+}
+
+#[derive(Debug, Default)]
+pub struct Tree {
+    /// The unit's own source comes first.
+    pub files: Vec<SourceFile>,
+    pub types: Vec<Type>,
+    pub variables: Vec<Variable>,
+    pub functions: Vec<Function>,
+    /// The values of program-scope variables, tables aside.
+    pub initialisers: Vec<Node>,
+    /// Typedefs and enumerators.
+    pub names: Vec<(String, TypeId, Span)>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Node {
+    /// Itself and all below it, in source order.
+    pub fn walk(&self) -> impl Iterator<Item = &Self> {
+        let mut stack = vec![self];
+        std::iter::from_fn(move || {
+            let node = stack.pop()?;
+            stack.extend(node.children.iter().rev());
+            Some(node)
+        })
+    }
+
+    /// Without parentheses and implicit conversions.
+    pub fn bare(&self) -> &Self {
+        match (&self.kind, self.children.as_slice()) {
+            (Kind::Implicit | Kind::Parenthesised, [inner]) => inner.bare(),
+            _ => self,
+        }
+    }
+
+    pub fn variable(&self) -> Option<VariableId> {
+        match self.bare().kind {
+            Kind::Variable(id) => Some(id),
+            _ => None,
+        }
+    }
+
+    /// What it assigns to, if it is an assignment of any kind.
+    pub fn assigned(&self) -> Option<&Self> {
+        self.children.first().filter(|_| matches!(self.kind, Kind::Assign(_) | Kind::Step { .. })).map(Self::bare)
+    }
+
+    pub fn is_jump(&self) -> bool {
+        matches!(self.kind, Kind::Return | Kind::Break | Kind::Continue | Kind::Goto)
+    }
+}
+
+impl Function {
+    pub fn nodes(&self) -> impl Iterator<Item = &Node> {
+        self.body.iter().flat_map(Node::walk)
+    }
+
+    pub fn has_attribute(&self, name: &str) -> bool {
+        super::lexer::tokens(&self.heading).any(|token| token.text.trim_matches('_') == name)
+    }
+}
+
+impl Tree {
+    pub fn text(&self, span: Span) -> &str {
+        self.files.get(span.file).and_then(|file| file.text.get(span.range())).unwrap_or_default()
+    }
+
+    pub fn type_of(&self, node: &Node) -> &Type {
+        &self.types[node.ty]
+    }
+
+    pub fn variable_type(&self, id: VariableId) -> &Type {
+        &self.types[self.variables[id].ty]
+    }
+
+    pub fn pointee(&self, ty: &Type) -> Option<&Type> {
+        match ty.shape {
+            Shape::Pointer(inner) => Some(&self.types[inner]),
+            _ => None,
+        }
+    }
+
+    /// What is left when every pointer and array is taken off.
+    pub fn innermost<'a>(&'a self, ty: &'a Type) -> &'a Type {
+        match ty.shape {
+            Shape::Pointer(inner) | Shape::Array(inner, _) => self.innermost(&self.types[inner]),
+            _ => ty,
+        }
+    }
+
+    pub fn kernels(&self) -> impl Iterator<Item = (FunctionId, &Function)> {
+        self.functions.iter().enumerate().filter(|(_, function)| function.is_kernel && function.body.is_some())
+    }
+
+    /// The variable that an lvalue is part of, unless a pointer leads to it.
+    pub fn root(&self, lvalue: &Node) -> Option<VariableId> {
+        let node = lvalue.bare();
+        let base = node.children.first().map(Node::bare).filter(|base| self.pointee(self.type_of(base)).is_none());
+        match node.kind {
+            Kind::Variable(id) => Some(id),
+            Kind::Index | Kind::Member => self.root(base?),
+            _ => None,
+        }
+    }
+
+    /// A type as the numbers in it, laid out as the device does. A union is its first member.
+    pub fn element(&self, ty: &Type) -> Option<Element> {
+        let mut lanes = Vec::new();
+        self.add_lanes(ty, 0, "", &mut lanes)?;
+        (!lanes.is_empty()).then(|| Element { name: ty.name.clone(), size: ty.size.max(1) as usize, lanes })
+    }
+
+    fn add_lanes(&self, ty: &Type, offset: u64, label: &str, lanes: &mut Vec<Lane>) -> Option<()> {
+        let (scalar, width) = match &ty.shape {
+            _ if lanes.len() > crate::limits::STRUCT_NUMBERS => return None,
+            Shape::Void | Shape::Bool => (Scalar::Uchar, 1),
+            Shape::Scalar(scalar) => (*scalar, 1),
+            Shape::Vector(scalar, width) => (*scalar, *width),
+            Shape::Array(inner, count) => {
+                let inner = &self.types[*inner];
+                let mut indices = 0..if inner.size == 0 { 0 } else { count.unwrap_or(0) };
+                return indices.try_for_each(|at| {
+                    self.add_lanes(inner, offset + at * inner.size, &format!("{label}[{at}]"), lanes)
+                });
+            }
+            Shape::Record { fields, is_union } => {
+                return fields.iter().take(if *is_union { 1 } else { usize::MAX }).try_for_each(|field| {
+                    let label =
+                        if field.name.is_empty() { label.to_owned() } else { format!("{label}.{}", field.name) };
+                    self.add_lanes(&self.types[field.ty], offset + field.offset, &label, lanes)
+                });
+            }
+            Shape::Pointer(_) | Shape::Opaque => return None,
+        };
+        let own = Element::vector(scalar, width).lanes.into_iter();
+        lanes.extend(own.map(|lane| Lane {
+            offset: offset as usize + lane.offset,
+            label: format!("{label}{}", lane.label),
+            scalar,
+        }));
+        Some(())
+    }
+}

@@ -1,0 +1,96 @@
+//! Has the front end's helper review a program, and reconciles its findings with a driver's.
+
+use super::job::Work;
+use super::process::{Fault, Helper, Watch, describe_end};
+use super::{Context, pool, probe};
+use crate::device::target::Target;
+use crate::finding::{Finding, Rule, Severity};
+use crate::limits;
+use crate::protocol::{NoReview, Phase, Request};
+use crate::rules::review::{Review, review_launch_only};
+
+const OFF: &str = "Only the launch's sizes were checked. Findings as you type, the rules on types, memory, recursion and barriers, and struct arguments are off.";
+
+fn ask(request: &Request, context: &Context) -> Result<Result<Review, NoReview>, Fault> {
+    let mut slot = pool::claim(&context.pool.analyst, context.cancelled)?;
+    let mut helper = slot.take().and_then(Helper::if_alive).map_or_else(|| Helper::start(None), Ok)?;
+    let watch = Watch {
+        cancelled: context.cancelled,
+        limit: &|_| limits::ANALYSIS_TIME,
+        on_phase: &|phase| (context.emit)(super::job::Event::Phase(phase)),
+    };
+    let answer = helper.call(request, Phase::Analysing, &watch)?;
+    // After a crash that libclang caught, its state is not to be trusted.
+    *slot = (!matches!(answer, Err(NoReview::Failed(_)))).then_some(helper);
+    Ok(answer)
+}
+
+/// `None` if the job was cancelled. Whatever happens to the front end, the launch is still reviewed.
+pub(super) fn review(work: &Work, context: &Context) -> Option<Review> {
+    let live = work.device.iter().map(|device| Target {
+        device: device.clone(),
+        is_live: true,
+        macros: probe::macros(&work.task.program, device, context),
+    });
+    let absent =
+        work.targets.iter().map(|device| Target { device: device.clone(), is_live: false, macros: Vec::new() });
+    let targets: Vec<Target> = live.chain(absent).collect();
+    let lost = |why: String| Finding::note(Rule::Crash, format!("the analysis was lost: {why}")).help(OFF);
+    let note = match ask(&Request::Review { task: Box::new(work.task.clone()), targets: targets.clone() }, context) {
+        Ok(Ok(review)) => return Some(review),
+        Err(Fault::Cancelled) => return None,
+        Ok(Err(NoReview::Missing(why))) => Finding::note(Rule::MissingFeature, format!("the static checks are off: {why}"))
+            .help(OFF)
+            .help("Install clang and libclang 14 or later (clang and libclang-dev on Debian and Ubuntu), or set LIBCLANG_PATH."),
+        Ok(Err(NoReview::Failed(why))) | Err(Fault::Unusable(why)) => lost(why),
+        Err(Fault::Died { status, .. }) => lost(format!("libclang crashed with {}", describe_end(status))),
+        Err(Fault::TimedOut { limit, .. }) => lost(format!("it passed the limit of {} s", limit.as_secs())),
+    };
+    let mut review = review_launch_only(&work.task, &targets);
+    review.findings.push(note);
+    Some(review)
+}
+
+/// Joins a build's findings to the review's. The driver has the last word on what compiles.
+pub(super) fn reconcile(own: &mut Vec<Finding>, from_driver: Vec<Finding>, has_built: bool) {
+    let is_confirmed =
+        |finding: &Finding| from_driver.iter().any(|other| other.is_error() && other.is_on_line_of(finding));
+    let names_lines = from_driver.iter().any(|finding| finding.is_error() && finding.place.is_some());
+    for finding in
+        own.iter_mut().filter(|finding| finding.is_disputable && (has_built || names_lines) && !is_confirmed(finding))
+    {
+        finding.severity = Severity::Note;
+        finding.message =
+            format!("this driver accepts what clang, and so perhaps other drivers, will not: {}", finding.message);
+    }
+    let reviewed = own.len();
+    for finding in from_driver {
+        let tells_it_better = |known: &&mut Finding| match finding.place {
+            Some(_) => {
+                known.is_on_line_of(&finding) && (known.rule == finding.rule || known.severity <= finding.severity)
+            }
+            None => known.rule == finding.rule && !finding.rule.is_general() || known.message == finding.message,
+        };
+        match own[..reviewed].iter_mut().find(tells_it_better) {
+            Some(known) => (known.severity, known.code) = (known.severity.min(finding.severity), finding.code),
+            None => own.push(finding),
+        }
+    }
+}
+
+/// A launch that fails over a limit that a rule warned of is that rule's fault, now proven.
+pub(super) fn confirm(findings: &mut Vec<Finding>, reviewed: usize) {
+    let Some(failure) = findings.get(reviewed).cloned() else { return };
+    let explains = |warning: &&mut Finding| match warning.rule {
+        _ if warning.severity != Severity::Warning => false,
+        Rule::LocalMemory | Rule::PrivateMemory | Rule::ConstantMemory => {
+            matches!(failure.rule, Rule::Crash | Rule::ApiError | Rule::ArgumentMismatch)
+        }
+        rule => rule == failure.rule,
+    };
+    if let Some(warning) = findings[..reviewed].iter_mut().find(explains) {
+        warning.message += &format!("; {}", failure.message);
+        (warning.severity, warning.code, warning.output) = (Severity::Error, failure.code, failure.output);
+        findings.remove(reviewed);
+    }
+}
