@@ -1,7 +1,7 @@
 //! Turns clang's own diagnostics into findings, each under its most specific rule.
 
 use super::review::Parser;
-use super::{Code, address_space, missing_feature, not_opencl_c, printf_format};
+use super::{Code, address_space, missing_feature, not_opencl_c, printf_format, uninitialized};
 use crate::explain::messages;
 use crate::finding::{Finding, Rule, Severity};
 use crate::limits;
@@ -31,6 +31,7 @@ fn finding(code: &Code, diagnostic: &Diagnostic) -> Finding {
     match finding.rule {
         Rule::AddressSpace => address_space::refine(code, diagnostic, finding),
         Rule::PrintfFormat => printf_format::refine(code, diagnostic, finding),
+        Rule::Uninitialized => uninitialized::refine(code, diagnostic, finding),
         Rule::OutOfBounds | Rule::DivisionByZero => Finding { severity: Severity::Error, ..finding },
         Rule::CompileError if diagnostic.text.starts_with("expected ';'") => with_clangs_fix(code, diagnostic, finding),
         _ => finding,
@@ -39,14 +40,12 @@ fn finding(code: &Code, diagnostic: &Diagnostic) -> Finding {
 
 /// Leaves out what `own`, the findings of cltui's rules, already say better.
 pub(super) fn findings(code: &Code, dialect: &Dialect, parse: Parser, own: &[Finding]) -> Vec<Finding> {
-    let mut diagnostics: Vec<&Diagnostic> = code
-        .tree
-        .diagnostics
-        .iter()
-        .filter(|diagnostic| !missing_feature::is_clangs_ignorance(code, diagnostic))
-        .collect();
+    let mut diagnostics: Vec<&Diagnostic> = code.tree.diagnostics.iter().collect();
     diagnostics.sort_by_key(|diagnostic| diagnostic.severity);
     diagnostics.truncate(2 * limits::FINDINGS_PER_LOG);
+    diagnostics.retain(|found| {
+        !missing_feature::is_clangs_ignorance(code, found) && !uninitialized::is_about_shared_memory(code, found)
+    });
     let mut all: Vec<Finding> = diagnostics.iter().map(|diagnostic| finding(code, diagnostic)).collect();
     missing_feature::refine(code, dialect, parse, &diagnostics, &mut all);
     let specific: Vec<Finding> =

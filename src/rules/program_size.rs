@@ -6,7 +6,7 @@ use crate::source::flow::counted::counted;
 use crate::source::tree::{FunctionId, Kind, Node, Span};
 use crate::text;
 
-/// In operations. hashcat's largest kernels, which compilers manage, stay under one of the two.
+/// In operations. A kernel that is merely long passes only the first.
 const LARGE: f64 = 200_000.0;
 const GROWTH: f64 = 100.0;
 
@@ -75,9 +75,10 @@ fn finding(code: &Code, kernel: FunctionId, sizes: &[Size]) -> Option<Finding> {
         let weight = |call: &&(FunctionId, f64, Span)| call.1 * sizes[call.0].inlined;
         let (callee, _, span) = sizes[id].calls.iter().rev().max_by(|a, b| weight(a).total_cmp(&weight(b)))?;
         let copies: f64 = sizes[id].calls.iter().filter(|call| call.0 == *callee).map(|call| call.1).sum();
-        Some((*callee, copies, *span)).filter(|_| sizes[*callee].inlined < sizes[id].inlined)
+        Some((*callee, copies, *span)).filter(|_| sizes[*callee].inlined <= sizes[id].inlined && *callee != id)
     };
-    let chain: Vec<_> = std::iter::successors(heaviest(kernel), |(callee, ..)| heaviest(*callee)).collect();
+    let chain: Vec<_> =
+        std::iter::successors(heaviest(kernel), |(callee, ..)| heaviest(*callee)).take(sizes.len()).collect();
     let name = |id: FunctionId| &code.tree.functions[id].name;
     let steps = chain
         .iter()

@@ -167,7 +167,9 @@ impl Reviewer<'_> {
             seen.insert((finding.rule, finding.place.clone(), finding.place.is_none().then(|| finding.message.clone())))
         });
         for mut finding in unique {
-            let is_twin = |known: &&mut Finding| known.rule == finding.rule && known.place == finding.place;
+            let is_twin = |known: &&mut Finding| {
+                known.rule == finding.rule && (known.place == finding.place || known.is_on_line_of(&finding))
+            };
             match self.review.findings[..earlier].iter_mut().find(is_twin) {
                 Some(known) if finding.severity < known.severity => *known = finding,
                 Some(_) => {}

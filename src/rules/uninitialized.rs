@@ -4,8 +4,9 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Code;
-use crate::finding::{Finding, Rule};
-use crate::source::tree::{Function, Kind, Node, Shape, VariableId};
+use super::compiler::quoted_name;
+use crate::finding::{Finding, Rule, Severity};
+use crate::source::tree::{Diagnostic, Function, Kind, Node, Shape, Variable, VariableId};
 use crate::source::types::Space;
 
 #[derive(Default)]
@@ -70,6 +71,36 @@ fn in_function(code: &Code, function: &Function) -> Vec<Finding> {
         )
     };
     unset.into_iter().filter_map(finding).collect()
+}
+
+/// Clang follows a `local` variable as if one work-item had it alone, and another may have set it.
+pub(super) fn is_about_shared_memory(code: &Code, diagnostic: &Diagnostic) -> bool {
+    let is_meant = |variable: &Variable| {
+        let is_in_reach =
+            variable.owner.zip(diagnostic.span).is_some_and(|(owner, at)| code.tree.functions[owner].span.contains(at));
+        is_in_reach
+            && Some(variable.name.as_str()) == quoted_name(&diagnostic.text)
+            && code.tree.types[variable.ty].space == Some(Space::Local)
+    };
+    diagnostic.text.contains("uninitialized") && code.tree.variables.iter().any(is_meant)
+}
+
+/// A chain of `else if` with no last `else` is often exhaustive, which clang cannot see.
+pub(super) fn refine(code: &Code, diagnostic: &Diagnostic, finding: Finding) -> Finding {
+    let is_last_test = |node: &Node| {
+        let next = node
+            .children
+            .get(2)
+            .filter(|next| node.kind == Kind::If && next.kind == Kind::If && next.children.len() == 2);
+        next.zip(diagnostic.span).is_some_and(|(next, at)| next.children[0].span.contains(at))
+    };
+    let around =
+        code.tree.functions.iter().filter(|function| diagnostic.span.is_some_and(|at| function.span.contains(at)));
+    match diagnostic.text.ends_with("is false") && around.flat_map(Function::nodes).any(is_last_test) {
+        true => Finding { severity: Severity::Note, ..finding }
+            .help("If one of these branches is always taken, make the last a plain `else`."),
+        false => finding,
+    }
 }
 
 pub(super) fn check(code: &Code) -> Vec<Finding> {

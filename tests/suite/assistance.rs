@@ -19,7 +19,7 @@ fn names_members_and_built_ins_are_completed_described_and_found() {
     terminal.press("\x1b4vvv").sees("256 B").sees("tile").press("\x1b2").press(&ctrl('g')).press("4\r");
     terminal
         .press("bod\t[get_global_i")
-        .sees("position in the whole launch")
+        .sees("This work-item's position")
         .press("\t(0)].vel\t")
         .sees("velocity: float4");
     terminal.press(".").press("\0").press("\x1b[B\r").sees("bodies[get_global_id(0)].velocity.y");

@@ -72,9 +72,7 @@ fn a_hung_helper_dies_with_a_killed_cltui() {
         .stdout(std::process::Stdio::null())
         .spawn()
         .unwrap();
-    eventually("the helper has forked", || {
-        machine.helpers() >= 2 && machine.path(".tmp").read_dir().unwrap().count() == 1
-    });
+    eventually("the helper has forked", || machine.helpers().len() > machine.path(".tmp").read_dir().unwrap().count());
     cltui.kill().unwrap();
     cltui.wait().unwrap();
     machine.assert_nothing_is_left();

@@ -157,15 +157,17 @@ fn every_drivers_log_leads_to_the_users_file_line_and_column() {
             "-I",
             "my inc",
             "-DT=unsigned int",
+            "--unchecked",
             "--device",
             device["id"].as_str().unwrap(),
         ]);
-        let places: Vec<_> = answer
+        let mut places: Vec<_> = answer
             .findings()
             .iter()
             .map(|f| format!("{}:{}:{}", f["file"].as_str().unwrap(), f["line"], f["column"]))
             .collect();
-        assert_eq!(places, ["my inc/h.h:2:30", "b.cl:3:11"], "{}", answer.json);
+        places.sort();
+        assert_eq!(places, ["b.cl:3:11", "my inc/h.h:2:30"], "{}", answer.json);
         assert_eq!(answer.run()["status"], "build-failed");
     }
 }

@@ -15,7 +15,14 @@ fn type_build_mend_run_save_and_quit() {
     let machine = Machine::with_pocl();
     let mut terminal = Terminal::start(&machine, &["k.cl"]);
     terminal.press("kernel void k(global int *out) {\rout[get_global_id(0)] = oops;\r}").press(F7);
-    terminal.sees("undeclared identifier").sees("✖ 2").press(F9).sees("raw log").sees("error:").press(ESC);
+    terminal
+        .sees("undeclared identifier")
+        .sees("✖ 2")
+        .sees("the build failed")
+        .press(F9)
+        .sees("raw log")
+        .sees("error:")
+        .press(ESC);
     terminal.press(F8).sees(" 2:29 ").press("\x1b[3~\x1b[3~\x1b[3~\x1b[3~42").press(F5).sees("✔ ok").sees("42 42 42");
     terminal.press(F6).sees("median").press(&ctrl('s')).sees("Saved").press(&ctrl('q'));
     assert_eq!(terminal.ends(), 0);

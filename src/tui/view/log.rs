@@ -20,6 +20,8 @@ pub fn draw(frame: &mut Frame, app: &mut App, area: Rect) {
     let mut block = border(padded(title), has_focus);
     if app.project().is_changed_since_last() {
         block = block.title_bottom(Line::styled(" changed since the build ", theme::MUTED).right_aligned());
+    } else if app.project().report().is_some_and(|report| report.status == Status::BuildFailed) {
+        block = block.title_bottom(Line::styled(" the build failed ", theme::ERROR).right_aligned());
     }
     let inner = framed(frame, block, area);
     if findings.is_empty() {

@@ -143,15 +143,19 @@ impl Machine {
     }
 
     /// The processes whose command line names this machine's temporary folder.
-    pub fn helpers(&self) -> usize {
+    pub fn helpers(&self) -> Vec<String> {
         let listing = Command::new("ps").args(["-A", "-ww", "-o", "args="]).output().unwrap();
-        String::from_utf8_lossy(&listing.stdout).matches(self.path(".tmp").to_str().unwrap()).count()
+        String::from_utf8_lossy(&listing.stdout)
+            .lines()
+            .filter(|line| line.contains(self.path(".tmp").to_str().unwrap()))
+            .map(str::to_owned)
+            .collect()
     }
 
     #[track_caller]
     pub fn assert_nothing_is_left(&self) {
         eventually("every helper and its folder has gone", || {
-            self.helpers() == 0 && self.path(".tmp").read_dir().unwrap().count() == 0
+            self.helpers().is_empty() && self.path(".tmp").read_dir().unwrap().count() == 0
         });
     }
 }
