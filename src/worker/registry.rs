@@ -48,7 +48,39 @@ pub fn registered() -> Vec<Registration> {
     };
     let listed = variable("OCL_ICD_FILENAMES").unwrap_or_default();
     all.extend(listed.split(':').filter(|library| !library.is_empty()).map(of_library));
-    let mut seen = std::collections::HashSet::new();
-    all.retain(|driver| seen.insert(driver.library.clone()));
-    all
+    let mut distinct: Vec<Registration> = Vec::new();
+    for driver in all {
+        let is_known = |known: &Registration| {
+            known.library.as_deref().zip(driver.library.as_deref()).is_some_and(|(a, b)| is_same_library(a, b))
+        };
+        if !distinct.iter().any(is_known) {
+            distinct.push(driver);
+        }
+    }
+    distinct
+}
+
+/// One library is often registered twice: by its path, and by a name for the dynamic linker to find.
+fn is_same_library(a: &str, b: &str) -> bool {
+    let name = |library: &str| library.rsplit('/').next().unwrap_or_default().to_owned() + ".";
+    let is_findable = |library: &str| !library.contains('/') || Path::new(library).exists();
+    match (Path::new(a).canonicalize(), Path::new(b).canonicalize()) {
+        (Ok(a), Ok(b)) => a == b,
+        _ => is_findable(a) && is_findable(b) && (name(a).starts_with(&name(b)) || name(b).starts_with(&name(a))),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_same_library;
+
+    #[test]
+    fn two_spellings_of_a_library_are_one_driver() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("libpocl.so.2").display().to_string();
+        assert!(!is_same_library("libpocl.so.2.12.0", &path));
+        std::fs::write(&path, "").unwrap();
+        assert!(is_same_library("libpocl.so.2.12.0", &path) && is_same_library("libpocl.so.2.12.0", "libpocl.so.2"));
+        assert!(!is_same_library("libpocl.so.1", "libpocl.so.2") && !is_same_library("/opt/libpocl.so.2", &path));
+    }
 }
