@@ -32,6 +32,11 @@ pub fn one_line(text: &str) -> String {
     printable(text).replace(['\n', '\t'], " ")
 }
 
+/// Text that was copied from a terminal or a web page, without its colour codes and no-break spaces.
+pub fn plain(copied: &str) -> String {
+    with_unix_line_ends(&anstream::adapter::strip_str(copied).to_string()).replace('\u{a0}', " ")
+}
+
 pub fn with_unix_line_ends(text: &str) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n")
 }

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Map, Value as Json, json};
 
+use super::table::PROPERTIES;
 use super::value::Value;
 use super::{Device, DeviceId, Platform, Properties};
 use crate::finding::Finding;
@@ -58,9 +59,20 @@ struct StoredPlatform {
     properties: Map<String, Json>,
 }
 
-fn properties_of(stored: &Map<String, Json>, name: Option<(&str, &str)>) -> Properties {
-    let known = stored.iter().filter_map(|(name, value)| Some((name.clone(), Value::from_json(value)?)));
-    Properties(known.chain(name.map(|(property, name)| (property.to_owned(), Value::Text(name.to_owned())))).collect())
+/// A value of the wrong shape is refused, since ignoring it would quietly turn a check off.
+fn properties_of(stored: &Map<String, Json>) -> Result<Properties, String> {
+    let read = |(name, json): (&String, &Json)| {
+        let kind = PROPERTIES.iter().find(|property| property.name == name).map(|property| property.kind);
+        let value = Value::from_json(json, kind)
+            .ok_or_else(|| format!("{name} cannot be {}", crate::text::shortened(&json.to_string(), 60)))?;
+        Ok((name.clone(), value))
+    };
+    stored.iter().filter(|(_, json)| !json.is_null()).map(read).collect::<Result<_, _>>().map(Properties)
+}
+
+fn named(mut properties: Properties, property: &str, name: &str) -> Properties {
+    properties.0.insert(property.to_owned(), Value::Text(name.to_owned()));
+    properties
 }
 
 fn from_json(text: &str) -> Result<Vec<Platform>, String> {
@@ -70,18 +82,18 @@ fn from_json(text: &str) -> Result<Vec<Platform>, String> {
         return Err(format!("it has schema {}, and this cltui reads up to {SCHEMA}; upgrade cltui", snapshot.schema));
     }
     let listed =
-        |stored: &StoredPlatform| Platform { properties: properties_of(&stored.properties, None), devices: Vec::new() };
-    let mut platforms: Vec<Platform> = snapshot.platforms.iter().map(listed).collect();
+        |stored: &StoredPlatform| Ok(Platform { properties: properties_of(&stored.properties)?, devices: Vec::new() });
+    let mut platforms: Vec<Platform> = snapshot.platforms.iter().map(listed).collect::<Result<_, String>>()?;
     for stored in snapshot.devices {
         let home =
             snapshot.platforms.iter().position(|platform| platform.devices.contains(&stored.id)).unwrap_or_else(|| {
                 platforms.push(Platform {
-                    properties: properties_of(&Map::new(), Some(("CL_PLATFORM_NAME", &stored.platform))),
+                    properties: named(Properties::default(), "CL_PLATFORM_NAME", &stored.platform),
                     devices: Vec::new(),
                 });
                 platforms.len() - 1
             });
-        let properties = properties_of(&stored.properties, Some(("CL_DEVICE_NAME", &stored.name)));
+        let properties = named(properties_of(&stored.properties)?, "CL_DEVICE_NAME", &stored.name);
         platforms[home].devices.push(Device {
             id: DeviceId::parse(&stored.id).unwrap_or_default(),
             platform: stored.platform,

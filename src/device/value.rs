@@ -117,17 +117,21 @@ impl Value {
         if shown.is_empty() { "none".to_owned() } else { text::one_line(&shown) }
     }
 
-    pub fn from_json(json: &serde_json::Value) -> Option<Self> {
-        use serde_json::Value as Json;
-        Some(match json {
-            Json::Bool(set) => Self::Flag(*set),
-            Json::Number(number) => Self::Number(number.as_u64()?),
-            Json::String(text) => Self::Text(text.clone()),
-            Json::Array(all) if all.iter().all(Json::is_string) => {
-                Self::Names(serde_json::from_value(json.clone()).ok()?)
-            }
-            _ => Self::Numbers(serde_json::from_value(json.clone()).ok()?),
-        })
+    /// Without `kind`, as for a property of a later release, any shape will do.
+    pub fn from_json(json: &serde_json::Value, kind: Option<Kind>) -> Option<Self> {
+        let flag = || json.as_bool().map(Self::Flag);
+        let number = || json.as_u64().map(Self::Number);
+        let text = || json.as_str().map(|text| Self::Text(text.to_owned()));
+        let numbers = || Vec::deserialize(json).ok().map(Self::Numbers);
+        let names = || Vec::deserialize(json).ok().map(Self::Names);
+        match kind {
+            None => flag().or_else(number).or_else(text).or_else(names).or_else(numbers),
+            Some(Kind::Flag) => flag(),
+            Some(Kind::Count | Kind::Hex | Kind::Bytes | Kind::Measure(_)) => number(),
+            Some(Kind::Text | Kind::Version | Kind::Uuid | Kind::Pci | Kind::One(_)) => text(),
+            Some(Kind::Extents | Kind::Counts) => numbers(),
+            Some(Kind::Words | Kind::Items | Kind::Versions | Kind::Bits(_) | Kind::List(..)) => names(),
+        }
     }
 
     pub fn to_json(&self) -> serde_json::Value {

@@ -36,6 +36,7 @@ fn call_in(line: &str) -> Option<&str> {
 
 /// Always at least one finding, with advice.
 pub fn explain(printed: &str) -> Vec<Finding> {
+    let printed = &crate::text::plain(printed);
     let locate = |at: &log::Position| {
         Some(Place {
             file: at.file.clone().unwrap_or_else(|| "<source>".to_owned()),
@@ -112,6 +113,12 @@ mod tests {
         }
         assert_eq!(first("failed: <unknown error -9999>").2.unwrap(), "-9999");
         assert_eq!(first("x = (-1) * y; (error code 59)").2, None);
+    }
+
+    #[test]
+    fn a_log_from_a_terminal_or_a_web_page_reads_like_a_clean_one() {
+        let copied = "\x1b[1m<kernel>:9:2:\u{a0}\x1b[31merror:\x1b[0m expected ';'\r\n";
+        assert_eq!(explain(copied), explain("<kernel>:9:2: error: expected ';'"));
     }
 
     #[test]

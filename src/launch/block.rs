@@ -79,12 +79,17 @@ impl Block<'_> {
 
     fn parse(&self) -> Result<Spec, Finding> {
         let document = Document::parse(self.toml()).map_err(|error| {
+            let line = self.file.line(self.place(error.span()).line).unwrap_or_default();
+            let advice = match line.contains(['\u{a0}', '“', '”', '‘', '’']) {
+                true => "This line has a no-break space or a curly quote, as text from a web page does. Type it again.",
+                false => "Each line is `key = value`. Buffers and expressions go in quotes, as in out = \"zeros(N)\".",
+            };
             Finding::bad_input(format!(
                 "the launch block is not valid TOML: {}",
                 error.message().trim().replace('\n', "; ")
             ))
             .at(self.place(error.span()))
-            .help("Buffers and expressions go in straight quotes, as in out = \"zeros(N)\".")
+            .help(advice)
         })?;
         if let Some(version) = document.get("version").filter(|item| !matches!(item.as_integer(), Some(1..=VERSION))) {
             let message = format!("this cltui reads launch blocks up to version {VERSION}");
@@ -222,6 +227,7 @@ mod tests {
             ("golbal = [4]", 3, "`global`?"),
             ("[args]\na = zeros(4)", 4, "quotes"),
             ("[args]\na = 'zeros(4'", 4, "`)` is missing"),
+            ("seed\u{a0}= 1", 3, "no-break space"),
             ("version = 2\nnovelty = 1", 3, "Upgrade"),
             ("[expect]\nrtol = -1", 4, "0 or more"),
         ] {

@@ -70,3 +70,18 @@ fn a_version_1_snapshot_opens_whole() {
     let stored: serde_json::Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
     assert_eq!(Machine::without_drivers().json(&["devices", "--from", &path]).json, stored);
 }
+
+#[test]
+fn a_live_snapshot_reads_back_the_same_and_a_damaged_one_is_refused() {
+    let machine = Machine::with_every_driver();
+    let live = machine.json(&["devices"]).json;
+    machine.write("s.json", live.to_string());
+    let read = machine.json(&["devices", "--from", "s.json"]).json;
+    assert_eq!((&read["devices"], &read["platforms"]), (&live["devices"], &live["platforms"]));
+    machine.write("s.json", live.to_string().replace(r#"LOCAL_MEM_SIZE":32768"#, r#"LOCAL_MEM_SIZE":"32 KiB""#));
+    machine.json(&["devices", "--from", "s.json"]).assert_finding(
+        2,
+        "bad-input",
+        &["CL_DEVICE_LOCAL_MEM_SIZE cannot be"],
+    );
+}

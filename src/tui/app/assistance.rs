@@ -81,7 +81,7 @@ impl App {
     }
 
     pub(super) fn explain_log(&mut self, pasted: &str) {
-        let findings = report::explain(&crate::text::with_unix_line_ends(pasted));
+        let findings = report::explain(pasted);
         let text = crate::text::joined(findings.iter().map(|finding| render(finding, |_| None)), "\n\n");
         self.overlays.push(Page::open("What this log means", &anstream::adapter::strip_str(&text).to_string()));
     }
