@@ -107,6 +107,9 @@ fn from_json(text: &str) -> Result<Vec<Platform>, String> {
 pub fn read(file: &SourceFile) -> Result<Vec<Platform>, Finding> {
     let platforms = match file.text.trim_start().starts_with('{') {
         true => from_json(&file.text),
+        false if file.text.contains("Device Type:") || file.text.contains("CL_DEVICE_NAME") => {
+            Err("cltui reads the plain text of the common `clinfo`, but not its --raw form or AMD's clinfo".to_owned())
+        }
         false if !file.text.contains("Device Name") && !file.text.contains("Number of platforms") => {
             Err("it is neither a snapshot from `cltui devices --json` nor the output of `clinfo`".to_owned())
         }

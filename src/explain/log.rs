@@ -103,7 +103,24 @@ fn any_match(patterns: &[Regex], text: &str) -> bool {
     patterns.iter().any(|pattern| pattern.is_match(text))
 }
 
-pub(super) fn parse_line(line: &str) -> Option<Message> {
+/// A log's lines without the source that it quotes, which a line of carets follows.
+pub(super) fn own_lines(log: &str) -> impl Iterator<Item = &str> {
+    let is_carets = |line: &str| line.contains('^') && line.chars().all(|c| " \t|^~".contains(c));
+    let following = log.lines().skip(1).chain([""]);
+    log.lines().zip(following).map(move |(line, next)| {
+        if is_carets(next) && parse_line(line.trim()).is_none_or(|message| message.position.is_none()) {
+            ""
+        } else {
+            line
+        }
+    })
+}
+
+pub(super) fn parse_line(mut line: &str) -> Option<Message> {
+    // A logger's time stamp and level.
+    while let Some((_, rest)) = line.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
+        line = rest.trim_start();
+    }
     let found = DIALECTS.iter().find_map(|dialect| dialect.captures(line))?;
     let number = |name: &str| found.name(name).and_then(|digits| digits.as_str().parse::<usize>().ok());
     let file = found.name("file").map(|file| file.as_str().trim()).filter(|file| !any_match(&VENDOR_FILES, file));
@@ -131,7 +148,7 @@ pub(super) fn parse_line(line: &str) -> Option<Message> {
 pub fn parse(log: &str) -> Vec<Message> {
     let mut messages: Vec<Message> = Vec::new();
     let mut may_continue = false;
-    for line in log.lines() {
+    for line in own_lines(log) {
         match (parse_line(line.trim()), messages.last_mut()) {
             (Some(note), Some(last)) if note.severity == Severity::Note => last.notes.push((note.position, note.text)),
             (Some(message), _) => {
@@ -158,7 +175,7 @@ pub fn findings(log: &str, locate: impl Fn(&Position) -> Option<Place>) -> Vec<F
     let mut messages = parse(log);
     // Errors first, so that a flood of warnings cannot push them past the limit.
     messages.sort_by_key(|message| message.severity);
-    let cryptic = log.lines().filter_map(messages::cryptic);
+    let cryptic = own_lines(log).filter_map(messages::cryptic);
     let all = messages.into_iter().map(|message| {
         let mut finding =
             messages::explained(message.severity, &message.text).at(message.position.as_ref().and_then(&locate));
@@ -196,6 +213,7 @@ mod tests {
             "<kernel>:7:3: fatal error: no such thing",
             "<program source>:7:3: error: no such thing",
             ":7:3: error: no such thing",
+            "[2026-01-05 12:30:45] [gpu] <kernel>:7:3: error: no such thing",
         ] {
             let position = Some(Position { file: None, line: 7, column: 3 });
             assert_eq!(

@@ -51,8 +51,8 @@ pub fn explain(printed: &str) -> Vec<Finding> {
         .retain(|finding| finding.place.is_some() || finding.help.is_some() || codes_in(&finding.message).is_empty());
     let has_reason = any_error(&findings);
     let (mut seen, mut last_call) = (Vec::new(), None);
-    for line in
-        printed.lines().filter(|line| log::parse_line(line.trim()).is_none_or(|message| message.position.is_none()))
+    for line in log::own_lines(printed)
+        .filter(|line| log::parse_line(line.trim()).is_none_or(|message| message.position.is_none()))
     {
         last_call = call_in(line).or(last_call);
         for number in codes_in(line) {
@@ -112,6 +112,10 @@ mod tests {
             assert_eq!(first(printed).2.unwrap(), "CL_OUT_OF_RESOURCES", "{printed}");
         }
         assert_eq!(first("failed: <unknown error -9999>").2.unwrap(), "-9999");
+        assert_eq!(
+            first("1:3:5: warning: unused\n  printf(\"CL_OUT_OF_RESOURCES\");\n  ^~~"),
+            (Rule::CompileWarning, Some(3), None)
+        );
         assert_eq!(first("x = (-1) * y; (error code 59)").2, None);
     }
 

@@ -24,7 +24,7 @@ pub fn apply<'a>(fixes: impl IntoIterator<Item = &'a Fix>, file: &str, text: &st
     let mut edits: Vec<&(Place, String)> =
         fixes.into_iter().flat_map(|fix| &fix.edits).filter(|(place, _)| place.file == file).collect();
     edits.sort();
-    edits.dedup_by_key(|(place, _)| (place.line, place.column));
+    edits.dedup_by(|(a, _), (b, _)| a == b);
     let mut lines: Vec<String> = text.split('\n').map(str::to_owned).collect();
     let mut limit = (usize::MAX, 0);
     for (place, new) in edits.into_iter().rev() {

@@ -3,7 +3,7 @@
 use super::data::Data;
 use super::expr::Expr;
 use super::number::Number;
-use super::reach::{Body, Sizes, id_dimension, until};
+use super::reach::{Body, Sizes, id_dimension, until, widest_step};
 use super::scope::Scope;
 use super::spec::Setting;
 use crate::source::lexer::{Token, split_commas};
@@ -31,6 +31,7 @@ pub struct Guess {
 pub struct Given<'a> {
     pub global: Option<&'a Setting>,
     pub local: Option<&'a Setting>,
+    pub offset: Option<&'a Setting>,
     /// By position.
     pub args: &'a [Option<&'a Setting>],
     pub expect: &'a [Option<&'a Setting>],
@@ -105,9 +106,17 @@ pub fn guess(signature: &Signature, given: &Given, outline: &Outline, scope: &mu
             scope.bind(&parameter.name, value.clone());
         }
     }
+    let offsets =
+        given.offset.iter().flat_map(|offset| offset.value.members()).map(|offset| scope.whole(offset).unwrap_or(0));
+    let last_ids = sizes
+        .active
+        .iter()
+        .zip(offsets.chain(std::iter::repeat(0)))
+        .map(|(active, offset)| active.saturating_add(offset));
+    let reach = Sizes { active: last_ids.collect(), global: sizes.global.clone(), local: sizes.local.clone() };
     for (position, (parameter, given)) in parameters().enumerate() {
         if given.is_none() && parameter.space != Space::Private {
-            args[position] = guesser.buffer(position, &sizes, scope);
+            args[position] = guesser.buffer(position, &reach, scope);
         }
     }
     let local = if guesser.uses_groups() || guesser.required_local(scope).is_some() { &sizes.local[..] } else { &[] };
@@ -244,18 +253,33 @@ impl Guesser<'_> {
         }
     }
 
+    /// For a buffer that is used through a helper, a macro or a moving pointer. Each work-item may take
+    /// a row of any size that it is told, in steps as wide as any that the code mentions.
+    fn generous_count(&self, items: u64, needed: u64, sizes: &Sizes, scope: &Scope) -> u64 {
+        let value = |parameter: &Parameter| scope.whole(&Expr::Name(parameter.name.clone())).ok();
+        let lengths =
+            || self.signature.parameters.iter().filter(|other| is_integer(other) && size_axis(&other.name).is_some());
+        let row = lengths()
+            .filter(|other| self.axis(other, sizes.active.len()).is_none())
+            .filter_map(value)
+            .max()
+            .unwrap_or(1);
+        let past_a_start =
+            if needed > items { lengths().filter_map(value).max().unwrap_or(1).saturating_sub(1) } else { 0 };
+        items
+            .saturating_mul(row)
+            .saturating_mul(widest_step(&self.reached))
+            .max(needed.saturating_add(past_a_start))
+            .max(256)
+    }
+
     fn buffer(&self, position: usize, sizes: &Sizes, scope: &Scope) -> Expr {
         let parameter = &self.signature.parameters[position];
         let (needed, understood) = self.body.elements_needed(&parameter.name, sizes, scope);
         let items = product(if parameter.space == Space::Local { &sizes.local } else { &sizes.active });
-        // Through a helper or a moving pointer, each work-item may take a row of any size that it is told.
-        let inner_sizes = self.signature.parameters.iter().filter(|other| {
-            is_integer(other) && size_axis(&other.name).is_some() && self.axis(other, sizes.active.len()).is_none()
-        });
-        let row = inner_sizes.filter_map(|other| scope.whole(&Expr::Name(other.name.clone())).ok()).max().unwrap_or(1);
         let count = match parameter.space {
             _ if understood => needed,
-            Space::Global => items.saturating_mul(row).max(needed.saturating_add(row - row.min(1))).max(256),
+            Space::Global => self.generous_count(items, needed, sizes, scope),
             _ => items.min(1024).max(needed),
         };
         let expected = self.count(position, self.given.expect[position], scope);

@@ -34,6 +34,7 @@ pub struct Argument {
     pub name: String,
     pub element: Element,
     pub value: Value,
+    pub is_guessed: bool,
     /// Where its value is written, or else the parameter.
     pub place: Option<Place>,
 }
@@ -63,10 +64,10 @@ impl Argument {
         }
     }
 
-    /// The value of an integer scalar.
+    /// The value of an integer scalar that the user gave.
     pub fn integer(&self) -> Option<i128> {
         match (&self.value, self.element.lanes.as_slice()) {
-            (Value::Bytes(bytes), [lane]) if !lane.scalar.is_float() => {
+            (Value::Bytes(bytes), [lane]) if !lane.scalar.is_float() && !self.is_guessed => {
                 super::number::Number::read(lane.scalar, bytes).as_integer()
             }
             _ => None,
@@ -163,7 +164,13 @@ fn plan_kernel(spec: &Spec, kernel: &Signature, outline: &Outline, form: &mut Ve
             scope.bind(&parameter.name, given.value.clone());
         }
     }
-    let given = Given { global: spec.global.as_ref(), local: spec.local.as_ref(), args: &args, expect: &expect };
+    let given = Given {
+        global: spec.global.as_ref(),
+        local: spec.local.as_ref(),
+        offset: spec.offset.as_ref(),
+        args: &args,
+        expect: &expect,
+    };
     let guess = guess(kernel, &given, outline, &mut scope);
     let or_guess =
         |given: Option<&Setting>, guess: &Expr| given.cloned().unwrap_or_else(|| Setting::unplaced(guess.clone()));
@@ -186,6 +193,7 @@ fn plan_kernel(spec: &Spec, kernel: &Signature, outline: &Outline, form: &mut Ve
         let setting = or_guess(args[at], &guess.args[at]);
         let reader = Reader { parameter, scope: &scope, seed: data::stream_seed(seed, at) };
         let mut argument = reader.argument(&setting).map_err(|fault| about(fault, parameter, &setting))?;
+        argument.is_guessed = args[at].is_none();
         if let Some(expected) = expect[at] {
             reader.expect(&mut argument, expected, spec).map_err(|fault| about(fault, parameter, expected))?;
         }
@@ -307,7 +315,7 @@ impl Reader<'_> {
             }
         };
         let place = setting.place.clone().or_else(|| self.parameter.place.clone());
-        let argument = Argument { name: self.parameter.name.clone(), element, value, place };
+        let argument = Argument { name: self.parameter.name.clone(), element, value, is_guessed: false, place };
         match argument.bytes() {
             0 => {
                 Err(Finding::error(Rule::BufferSize, "OpenCL has no empty buffers")

@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use super::expr::{Expr, Operator};
 use super::scope::Scope;
 use crate::source::lexer::{Token, expression_length, split_commas};
+use crate::source::types::Element;
 
 /// Far longer than any index or initialiser; it keeps the search for their ends linear.
 const WINDOW: usize = 200;
@@ -48,6 +49,19 @@ pub fn id_dimension(tokens: &[Token]) -> Option<usize> {
         }
         _ => None,
     }
+}
+
+/// The largest small factor in some code: a multiplier, a shift, or the width of a vector pointer.
+pub fn widest_step(tokens: &[Token]) -> u64 {
+    let step = |pair: &[Token]| match (pair[0].text, pair[1].text) {
+        (factor, "*") => {
+            factor.parse().ok().or_else(|| Some(Element::named(factor)?.lanes.len().next_power_of_two() as u64))
+        }
+        ("*" | "*=", factor) => factor.parse().ok(),
+        ("<<" | "<<=", bits) => 1u64.checked_shl(bits.parse().ok()?),
+        _ => None,
+    };
+    tokens.windows(2).filter_map(step).filter(|&step| step <= 64).max().unwrap_or(1).max(1)
 }
 
 impl<'t, 'a> Body<'t, 'a> {

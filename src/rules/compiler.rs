@@ -1,7 +1,7 @@
 //! Turns clang's own diagnostics into findings, each under its most specific rule.
 
 use super::review::Parser;
-use super::{Code, address_space, missing_feature, not_opencl_c, printf_format, uninitialized};
+use super::{Code, address_space, missing_feature, not_opencl_c, printf_format, undeclared, uninitialized};
 use crate::explain::messages;
 use crate::finding::{Finding, Rule, Severity};
 use crate::limits;
@@ -34,6 +34,7 @@ fn finding(code: &Code, diagnostic: &Diagnostic) -> Finding {
         Rule::Uninitialized => uninitialized::refine(code, diagnostic, finding),
         Rule::OutOfBounds | Rule::DivisionByZero => Finding { severity: Severity::Error, ..finding },
         Rule::CompileError if diagnostic.text.starts_with("expected ';'") => with_clangs_fix(code, diagnostic, finding),
+        Rule::CompileError => undeclared::refine(code, diagnostic, finding),
         _ => finding,
     }
 }
@@ -46,6 +47,7 @@ pub(super) fn findings(code: &Code, dialect: &Dialect, parse: Parser, own: &[Fin
     diagnostics.retain(|found| {
         !missing_feature::is_clangs_ignorance(code, found) && !uninitialized::is_about_shared_memory(code, found)
     });
+    undeclared::drop_consequences(code, &mut diagnostics);
     let mut all: Vec<Finding> = diagnostics.iter().map(|diagnostic| finding(code, diagnostic)).collect();
     missing_feature::refine(code, dialect, parse, &diagnostics, &mut all);
     let specific: Vec<Finding> =

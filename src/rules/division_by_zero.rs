@@ -7,7 +7,7 @@ use crate::source::flow::counted::{Fixed, unconditional};
 use crate::source::tree::{Function, Kind, Node, Shape};
 
 fn in_function(code: &Code, function: &Function) -> Vec<Finding> {
-    let (fixed, mut certain) = (Fixed::of(function), Vec::new());
+    let (fixed, mut certain) = (Fixed::of(code.tree, function), Vec::new());
     function.body.iter().for_each(|body| unconditional(body, &mut certain));
     let finding = |division: &Node| {
         let is_integer = matches!(code.tree.type_of(division).shape, Shape::Scalar(scalar) | Shape::Vector(scalar, _) if !scalar.is_float());

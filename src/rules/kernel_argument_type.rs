@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::Code;
 use crate::finding::{Finding, Rule};
 use crate::source::lexer;
-use crate::source::tree::{Shape, Span, Tree, Type, TypeId, VariableId};
+use crate::source::tree::{Function, Kind, Node, Shape, Span, Tree, Type, TypeId, VariableId};
 
 /// Each forbidden type, what to write instead, and why.
 const FORBIDDEN: [(&str, &str, &str); 5] = [
@@ -55,6 +55,26 @@ fn type_word(tree: &Tree, name: Span, word: &str) -> Option<Span> {
     })
 }
 
+/// A `bool` turns whatever it is given into 0 or 1, and a `uchar` would not.
+fn relies_on_conversion(code: &Code, parameter: VariableId) -> bool {
+    let is_bool = |node: &Node| matches!(code.tree.type_of(node).shape, Shape::Bool);
+    let is_truth = |value: &Node| {
+        is_bool(value)
+            || matches!(value.constant, Some(0 | 1))
+            || matches!(
+                value.kind,
+                Kind::Unary("!") | Kind::Binary("<" | ">" | "<=" | ">=" | "==" | "!=" | "&&" | "||")
+            )
+    };
+    let is_member_of_it = matches!(code.tree.variable_type(parameter).shape, Shape::Record { .. });
+    code.tree.functions.iter().flat_map(Function::nodes).any(|node| {
+        let target = node.assigned().filter(|target| {
+            is_bool(target) && (target.variable() == Some(parameter) || is_member_of_it && target.variable().is_none())
+        });
+        target.is_some() && !node.children.get(1).is_some_and(|value| is_truth(value.bare()))
+    })
+}
+
 fn finding(code: &Code, kernel: &str, id: VariableId) -> Option<Finding> {
     let variable = &code.tree.variables[id];
     let offence = offence(code.tree, variable.ty, &variable.name, variable.name_span, &mut HashSet::new())?;
@@ -63,6 +83,7 @@ fn finding(code: &Code, kernel: &str, id: VariableId) -> Option<Finding> {
     let through =
         if ty.name == name || ty.aliases.is_empty() { String::new() } else { format!(" (through `{}`)", ty.name) };
     let word = type_word(code.tree, offence.declared_before, ty.aliases.first().map_or(name, String::as_str));
+    let word = word.filter(|_| name != "bool" || !relies_on_conversion(code, id));
     let member = code.place(offence.declared_before).filter(|_| offence.path != variable.name);
     let finding = Finding::error(
         Rule::KernelArgumentType,

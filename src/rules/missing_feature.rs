@@ -74,6 +74,19 @@ fn named_feature(text: &str) -> Option<&str> {
     Some(if feature == "__opencl_c_fp64" { FP64 } else { feature })
 }
 
+fn feature_of<'a>(name: &str, message: &'a str) -> &'a str {
+    const BY_PREFIX: [(&str, &str); 6] = [
+        ("atom_", "cl_khr_int64_base_atomics or cl_khr_int64_extended_atomics"),
+        ("work_group_", "__opencl_c_work_group_collective_functions"),
+        ("sub_group_", "cl_khr_subgroups"),
+        ("get_sub_group", "cl_khr_subgroups"),
+        ("atomic_", "the atomics of OpenCL C 2.0"),
+        ("half", "cl_khr_fp16"),
+    ];
+    let known = BY_PREFIX.into_iter().find(|(prefix, _)| name.starts_with(prefix)).map(|(_, feature)| feature);
+    named_feature(message).or(known).unwrap_or("a feature")
+}
+
 /// Whatever clang rejects here, but accepts with every feature on, is a missing feature.
 pub(super) fn refine(
     code: &Code,
@@ -83,7 +96,7 @@ pub(super) fn refine(
     findings: &mut [Finding],
 ) {
     let may_be = |finding: &Finding| {
-        let kinds = ["undeclared", "implicit declaration", "no matching function", "unknown type"];
+        let kinds = ["undeclared", "implicit declaration", "no matching function", "is ambiguous", "unknown type"];
         finding.is_error()
             && (finding.rule == Rule::MissingFeature
                 || finding.rule == Rule::CompileError && kinds.iter().any(|kind| finding.message.contains(kind)))
@@ -109,10 +122,15 @@ pub(super) fn refine(
     let when_newest = std::cell::LazyCell::new(|| {
         (newest > dialect.version).then(|| errors_under(Dialect { version: newest, ..dialect.clone() }))?
     });
+    let with_double = std::cell::LazyCell::new(|| {
+        let features = dialect.features.clone().filter(|features| !features.iter().any(|name| name == FP64))?;
+        errors_under(Dialect { features: Some([features, vec![FP64.to_owned()]].concat()), ..dialect.clone() })
+    });
     let device = code.target.map_or("this device", Target::name);
     for (diagnostic, finding) in diagnostics.iter().zip(findings).filter(|(_, finding)| may_be(finding)) {
         let name = quoted_name(&diagnostic.text).unwrap_or("this");
-        let (message, help) = match named_feature(&diagnostic.text) {
+        let is_of_double = || is_gone(&with_everything, diagnostic) && is_gone(&with_double, diagnostic);
+        let (message, help) = match named_feature(&diagnostic.text).or_else(|| is_of_double().then_some(FP64)) {
             Some(FP64) => (format!("the program uses `double`, but {device} has none ({FP64})"), "Use `float`, or guard this with `#ifdef cl_khr_fp64`.".to_owned()),
             _ if !is_gone(&with_everything, diagnostic) => continue,
             _ if is_gone(&when_newest, diagnostic) => (
@@ -120,7 +138,7 @@ pub(super) fn refine(
                 format!("Add the build option -cl-std=CL{}. Devices without that version, or without the feature, need it written another way.", version_name(newest)),
             ),
             _ => (
-                format!("`{name}`, as it is used here, needs a feature that {device} lacks"),
+                format!("`{name}`, as it is used here, needs {}, which {device} lacks", feature_of(name, &diagnostic.text)),
                 "Compare the device's extensions and optional features with the specification's entry for it, and write it another way behind an `#ifdef`.".to_owned(),
             ),
         };

@@ -21,6 +21,7 @@ mod recursion;
 pub mod review;
 pub mod silence;
 mod struct_layout;
+mod undeclared;
 mod uninitialized;
 mod vector_literal;
 mod work_group_size;

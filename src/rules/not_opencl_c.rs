@@ -5,10 +5,10 @@
 use super::Code;
 use super::compiler::quoted_name;
 use crate::asset;
-use crate::finding::{Finding, Rule, Severity};
-use crate::source::lexer::{self, Token};
-use crate::source::tree::{Diagnostic, Span};
-use crate::source::types::Element;
+use crate::finding::{Finding, Place, Rule, Severity};
+use crate::source::lexer::{self, Token, TokenKind};
+use crate::source::tree::{Diagnostic, Shape, Span, Variable};
+use crate::source::types::{Element, Scalar};
 use crate::source::vocabulary;
 
 const HABITS: &str = include_str!("../../assets/habits.txt");
@@ -67,8 +67,57 @@ fn line_from<'a>(code: &Code<'a>, file: usize, start: usize) -> Vec<Token<'a>> {
     lexer::tokens_from(&text[..end], start).take(200).collect()
 }
 
-fn finding(code: &Code, file: usize, tokens: &[Token]) -> Option<Finding> {
-    let habit = habit(tokens)?;
+/// `expf` converts its argument, and the overloaded `exp` does not.
+fn casts_to_float(code: &Code, file: usize, call: &[Token]) -> Vec<(Option<Place>, String)> {
+    let is_integer_variable = |name: &str| {
+        let mut meanings = code.tree.variables.iter().filter(|variable| variable.name == name).peekable();
+        let is_integer = |variable: &Variable| matches!(code.tree.innermost(&code.tree.types[variable.ty]).shape, Shape::Scalar(scalar) if scalar != Scalar::Float);
+        meanings.peek().is_some() && meanings.all(is_integer)
+    };
+    let is_float = |token: &Token| match token.kind {
+        TokenKind::Number => token.text.ends_with('f'),
+        _ => {
+            token.is_word()
+                && !is_integer_variable(token.text)
+                && !token.text.starts_with("get_")
+                && token.text.contains(char::is_lowercase)
+        }
+    };
+    let is_double =
+        |token: &Token| token.kind == TokenKind::Number && token.text.contains('.') && !token.text.ends_with('f');
+    let end = lexer::closing(call, 1);
+    let arguments = if end < call.len() { lexer::split_commas(&call[2..end]) } else { Vec::new() };
+    let at = |offset: usize| code.place(Span { file, start: offset, end: offset }).map(Place::start);
+    let doubtful = arguments
+        .into_iter()
+        .filter(|tokens| !tokens.is_empty() && (tokens.iter().any(is_double) || !tokens.iter().any(is_float)));
+    doubtful
+        .flat_map(|tokens| {
+            [(at(tokens[0].start), "(float)(".to_owned()), (at(tokens[tokens.len() - 1].span().end), ")".to_owned())]
+        })
+        .collect()
+}
+
+/// The habit that starts at `line[at]`.
+fn finding(code: &Code, file: usize, line: &[Token], at: usize) -> Option<Finding> {
+    let (before, tokens) = line.split_at(at);
+    let mut habit = habit(tokens)?;
+    if tokens[0].text == "__shared__" && before.last().is_some_and(|token| token.text == "extern") {
+        (habit.replacement, habit.advice) =
+            (None, "Take a `local` pointer as a parameter of the kernel; the launch gives its size.".to_owned());
+    }
+    // CUDA's ids are `uint`, and overloads tell that from `size_t`.
+    let is_overloaded_argument = habit.length == 3
+        && tokens[1].text == "."
+        && before.iter().any(|token| vocabulary::built_in(token.text).is_some());
+    habit.replacement = habit.replacement.map(|new| if is_overloaded_argument { format!("(uint){new}") } else { new });
+    let takes_only_floats = |name: &str| {
+        vocabulary::built_in(name)
+            .is_some_and(|known| !known.signature.contains("int ") && !known.signature.contains('*'))
+    };
+    let is_float_function =
+        tokens[0].text.ends_with('f') && habit.replacement.as_deref().is_some_and(takes_only_floats);
+    let casts = if is_float_function { casts_to_float(code, file, tokens) } else { Vec::new() };
     let span = Span { file, start: tokens[0].start, end: tokens[habit.length - 1].span().end };
     let message = format!("`{}` is {}, not OpenCL C", code.tree.text(span), habit.origin);
     let finding = Finding::error(Rule::NotOpenClC, message).at(code.place(span)).help(habit.advice);
@@ -77,7 +126,7 @@ fn finding(code: &Code, file: usize, tokens: &[Token]) -> Option<Finding> {
             "remove it",
             [(code.place(Span { end: tokens.get(1).map_or(span.end, |next| next.start), ..span }), new)],
         ),
-        Some(new) => finding.fix(format!("write `{new}`"), [(code.place(span), new)]),
+        Some(new) => finding.fix(format!("write `{new}`"), std::iter::once((code.place(span), new)).chain(casts)),
         None => finding,
     })
 }
@@ -116,12 +165,12 @@ pub(super) fn recognise(code: &Code, diagnostic: &Diagnostic) -> Option<Finding>
             || diagnostic.text.contains("unknown type") && !name.is_empty()
     });
     match name {
-        Some(name) if line.get(at).is_some_and(|token| token.text == name) => finding(code, span.file, &line[at..]),
+        Some(name) if line.get(at).is_some_and(|token| token.text == name) => finding(code, span.file, &line, at),
         // The name comes out of a macro, so that is where to mend it.
         Some(name) => {
             let definitions = lexer::lex(text).directives;
             definitions.iter().find_map(|tokens| {
-                finding(code, span.file, &tokens[tokens.iter().position(|token| token.text == name)?..])
+                finding(code, span.file, tokens, tokens.iter().position(|token| token.text == name)?)
             })
         }
         None if line.get(at).is_some_and(|token| token.text == "&") && diagnostic.text.starts_with("expected") => {
@@ -132,7 +181,7 @@ pub(super) fn recognise(code: &Code, diagnostic: &Diagnostic) -> Option<Finding>
         None if diagnostic.text.contains("expected") => (at.saturating_sub(1)..=at)
             .rev()
             .filter(|&at| line.get(at).is_some_and(|token| !is_declared(token)))
-            .find_map(|at| finding(code, span.file, &line[at..])),
+            .find_map(|at| finding(code, span.file, &line, at)),
         None => host_header(code, diagnostic, &line, span.file),
     }
 }

@@ -64,6 +64,8 @@ fn mend_vector(code: &Code, at: Span, finding: &Finding) -> Option<Finding> {
 pub(super) fn refine(code: &Code, diagnostic: &Diagnostic, finding: Finding) -> Finding {
     match diagnostic.span.and_then(|span| mend_vector(code, span, &finding)) {
         Some(mended) => mended,
+        // A precision means something else for an integer, so the argument is what is wrong.
+        None if diagnostic.edits.iter().any(|(_, new)| new.contains('.') && new.ends_with(['d', 'u'])) => finding,
         // OpenCL C's printf has no `z`, `t` or `ll`.
         None if diagnostic.edits.iter().any(|(_, new)| new.contains(['z', 't'])) => {
             let edits = diagnostic.edits.iter().map(|(span, new)| (*span, new.replace(['z', 't'], "l"))).collect();

@@ -64,9 +64,8 @@ pub fn review(task: &Task, targets: &[Target], parse: Parser) -> Result<Review, 
             errors().any(|error| error.span.is_some_and(|span| function.span.contains(span)))
         };
         let is_sound: Vec<bool> = parsed.tree.functions.iter().map(|function| !is_hit(function)).collect();
-        let is_range_given =
-            !reviewer.review.form.iter().any(|field| field.key == Key::Global && field.origin == Origin::Guessed);
-        let launch = reviewer.launch.as_ref().filter(|_| is_range_given);
+        let given = reviewer.given_launch();
+        let launch = given.as_ref();
         let summaries = uniformity::summarise(&parsed.tree, &parsed.graph);
         let code =
             Code { parsed: &parsed, tree: &parsed.tree, uniformity: &summaries, is_sound: &is_sound, target, launch };
@@ -139,6 +138,14 @@ impl Reviewer<'_> {
         }
     }
 
+    /// The launch without guessed sizes, which prove nothing about the code.
+    fn given_launch(&self) -> Option<Launch> {
+        let is_guessed =
+            |key: Key| self.review.form.iter().any(|field| field.key == key && field.origin == Origin::Guessed);
+        let launch = self.launch.clone().filter(|_| !is_guessed(Key::Global))?;
+        Some(if is_guessed(Key::Local) { Launch { local: Vec::new(), ..launch } } else { launch })
+    }
+
     fn fit(&self, facts: &mut Facts, target: Option<&Target>, version: u32) -> Vec<Finding> {
         let mut findings = Vec::from_iter(target.and_then(|target| missing_feature::version(self.task, target)));
         for (kernel, memory) in facts.kernels.iter().zip(&mut facts.memory) {
@@ -167,22 +174,26 @@ impl Reviewer<'_> {
             seen.insert((finding.rule, finding.place.clone(), finding.place.is_none().then(|| finding.message.clone())))
         });
         for mut finding in unique {
+            // No driver here can overrule what clang says of a device that is elsewhere.
+            if let Some(absent) = target.filter(|target| !target.is_live && finding.is_disputable) {
+                finding.is_disputable = false;
+                if !finding.message.contains(absent.name()) {
+                    finding.message += &format!(" (on {})", absent.name());
+                }
+            }
             let is_twin = |known: &&mut Finding| {
                 known.rule == finding.rule && (known.place == finding.place || known.is_on_line_of(&finding))
             };
-            match self.review.findings[..earlier].iter_mut().find(is_twin) {
-                Some(known) if finding.severity < known.severity => *known = finding,
-                Some(_) => {}
-                None => {
-                    // No driver here can overrule what clang says of a device that is elsewhere.
-                    if let Some(absent) = target.filter(|target| !target.is_live && finding.is_disputable) {
-                        finding.is_disputable = false;
-                        if !finding.message.contains(absent.name()) {
-                            finding.message += &format!(" (on {})", absent.name());
-                        }
-                    }
-                    self.review.findings.push(finding);
+            let is_of_the_device =
+                |target: &&Target| !finding.rule.is_general() && finding.message.contains(target.name());
+            match (self.review.findings[..earlier].iter_mut().find(is_twin), target.filter(is_of_the_device)) {
+                (Some(known), _) if finding.severity < known.severity => *known = finding,
+                (Some(known), Some(other)) if finding.severity == known.severity => {
+                    *known = Finding { is_disputable: finding.is_disputable, ..known.clone() }
+                        .help(format!("It is the same on {}.", other.name()));
                 }
+                (Some(_), _) => {}
+                (None, _) => self.review.findings.push(finding),
             }
         }
     }

@@ -36,10 +36,12 @@ fn finding(code: &Code, ty: &Type, at: Span, severity: Severity) -> Option<Findi
     let culprit = [Some(3), None]
         .into_iter()
         .find_map(|width| fields.iter().find(|field| has_vector(code.tree, field, width)))
-        .filter(|_| host_size < ty.size)?;
+        .filter(|field| host_size < ty.size && field.offset.is_some())?;
     let vector = code.tree.innermost(&code.tree.types[culprit.ty]);
-    let offsets =
-        text::joined(fields.iter().take(8).map(|field| format!("`{}` at {}", field.name, field.offset)), ", ");
+    let offsets = text::joined(
+        fields.iter().take(8).filter_map(|field| Some(format!("`{}` at {}", field.name, field.offset?))),
+        ", ",
+    );
     let finding = Finding::new(
         severity,
         Rule::StructLayout,

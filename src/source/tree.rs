@@ -62,7 +62,8 @@ pub enum Shape {
 #[derive(Debug)]
 pub struct Field {
     pub name: String,
-    pub offset: u64,
+    /// `None` in a struct of more than a mebibyte.
+    pub offset: Option<u64>,
     pub ty: TypeId,
     pub span: Span,
 }
@@ -85,6 +86,8 @@ pub struct Function {
     pub name: String,
     pub name_span: Span,
     pub span: Span,
+    /// Its prototypes and its definition.
+    pub declarations: Vec<Span>,
     /// Its declaration, printed with macros expanded.
     pub heading: String,
     pub parameters: Vec<VariableId>,
@@ -292,7 +295,7 @@ impl Tree {
                 return fields.iter().take(if *is_union { 1 } else { usize::MAX }).try_for_each(|field| {
                     let label =
                         if field.name.is_empty() { label.to_owned() } else { format!("{label}.{}", field.name) };
-                    self.add_lanes(&self.types[field.ty], offset + field.offset, &label, lanes)
+                    self.add_lanes(&self.types[field.ty], offset + field.offset?, &label, lanes)
                 });
             }
             Shape::Pointer(_) | Shape::Opaque => return None,

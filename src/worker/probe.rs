@@ -58,7 +58,13 @@ fn kernel(names: &[String]) -> String {
 fn launch() -> Launch {
     let data = Data { count: ANSWER_BYTES as u64, source: Source::Repeat(Vec::new()) };
     let value = Value::Buffer(Box::new(Buffer { data, is_writable: true, expected: None, shape: None }));
-    let out = Argument { name: "out".to_owned(), element: Element::vector(Scalar::Char, 1), value, place: None };
+    let out = Argument {
+        name: "out".to_owned(),
+        element: Element::vector(Scalar::Char, 1),
+        value,
+        is_guessed: false,
+        place: None,
+    };
     Launch { kernel: "probe".to_owned(), global: vec![1], arguments: vec![out], ..Launch::default() }
 }
 

@@ -232,3 +232,21 @@ fn files_as_people_save_them_give_the_same_result() {
         assert_eq!(machine.json(&["run", "ядро 1.cl"]).assert_clean().head("out"), [3.0, 6.0]);
     }
 }
+
+#[test]
+fn a_guess_covers_moving_pointers_helpers_casts_and_offsets() {
+    let machine = Machine::without_drivers().with_driver("oclgrind");
+    let helper = "void put(global float *p, int i) { p[3 * i + 2] = 1; }";
+    for (block, body) in [
+        ("", "a += get_global_id(1) * n * 3; a[i * 3 + 2] = 1;"),
+        ("", "int j = i; j *= 2; a[j + 1] = 1;"),
+        ("", "((global float4 *)a)[i] = 1;"),
+        ("", "put(a, i);"),
+        ("", "int j = 0; while (j < 8) a[i * 8 + j++] = 1;"),
+        ("global = [32]", "global float *row = a + i * n; for (int j = 0; j < n; j++) *row++ = 1;"),
+        ("global = [4]\noffset = [4]", "a[i] = 1;"),
+    ] {
+        let kernel = format!("{helper} kernel void k(global float *a, int n) {{ int i = get_global_id(0); {body} }}");
+        assert_eq!(machine.run(&with_block(block, &kernel), &[]).assert_clean().run()["driver_output"], "", "{body}");
+    }
+}

@@ -263,3 +263,28 @@ fn a_log_is_explained_from_a_file_or_standard_input() {
         .unwrap();
     assert!(String::from_utf8(piped.stdout).unwrap().contains("Apple's back end"));
 }
+
+#[test]
+fn a_mend_that_would_change_the_meaning_is_not_offered() {
+    let source = "kernel void k(global int *a, bool on) { on = a[0] & 256; printf(\"%.2f\", a[on]); }";
+    let machine = Machine::without_drivers();
+    assert_eq!(check(&machine, source, &["--fix"]).findings().len(), 2);
+    assert_eq!(machine.read("k.cl"), source);
+}
+
+#[test]
+fn a_missing_feature_is_named_once_however_much_follows_from_it() {
+    let (machine, target) = (Machine::without_drivers(), format!("{ROOT}/tests/fixtures/formats/snapshot-1.json"));
+    for (source, feature) in [
+        ("kernel void k(global long *a) { atom_add(a, 1L); }", "cl_khr_int64_base_atomics"),
+        (
+            "kernel void k(global float *a) {\ndouble2 v = a[0];\na[0] = v.x;\na[1] = convert_double(1); }",
+            "cl_khr_fp64",
+        ),
+    ] {
+        let answer = check(&machine, source, &["--target", &target]);
+        answer.assert_finding(1, "missing-feature", &[feature, "Small GPU"]);
+        assert_eq!(answer.findings().len(), 1, "{}", answer.json);
+    }
+    check(&machine, "kernel void k() { flaot x; }", &[]).assert_finding(1, "compile-error", &["Did you mean `float`?"]);
+}

@@ -97,6 +97,8 @@ impl<'u> Cursor<'u> {
         is_inline -> bool = clang_Cursor_isFunctionInlined(raw) != 0;
         has_storage_class -> bool = clang_Cursor_getStorageClass(raw) != CX_SC_None;
         field_bit_offset -> i64 = clang_Cursor_getOffsetOfField(raw);
+        // Unlike its children, these are there even when a function's heading has an error.
+        parameters -> Vec<Self> = (0..clang_Cursor_getNumArguments(raw)).map(|at| cursor(clang_Cursor_getArgument(raw, at as u32))).collect();
         children -> Vec<Self> = {
             let mut found = Vec::new();
             clang_visitChildren(raw, collect_child, (&raw mut found).cast());

@@ -14,6 +14,8 @@ use crate::source::tree::{
 };
 use crate::source::types::{Scalar, Space};
 
+const LARGEST_LAID_OUT: u64 = 1 << 20;
+
 pub struct Converter<'u> {
     pub parsed: &'u Parsed,
     pub tree: Tree,
@@ -143,9 +145,11 @@ impl<'u> Converter<'u> {
             CXType_Enum => self.shape(ty.declaration().enum_integer().canonical()),
             CXType_Atomic => self.shape(ty.atomic_value().canonical()),
             CXType_Record => {
+                // To give an offset libclang visits every nested member, however often a type repeats.
+                let has_offsets = ty.size() <= LARGEST_LAID_OUT;
                 let field = |field: Cursor<'u>| Field {
                     name: Some(field.name()).filter(|name| name.chars().all(lexer::is_word_char)).unwrap_or_default(),
-                    offset: field.field_bit_offset().max(0) as u64 / 8,
+                    offset: has_offsets.then(|| field.field_bit_offset().max(0) as u64 / 8),
                     ty: self.ty(field.ty()),
                     span: self.name_span(field),
                 };
@@ -216,15 +220,13 @@ impl<'u> Converter<'u> {
         });
         let is_bare_inline =
             self.tree.functions[id].is_bare_inline && cursor.is_inline() && !cursor.has_storage_class();
+        let mut declarations = std::mem::take(&mut self.tree.functions[id].declarations);
+        declarations.push(self.span(cursor));
         let children = cursor.children();
         let body = children.iter().find(|child| child.kind() == CXCursor_CompoundStmt);
         if self.tree.functions[id].body.is_none() {
             self.current = Some(id);
-            let parameters = children
-                .iter()
-                .filter(|child| child.kind() == CXCursor_ParmDecl)
-                .map(|child| self.variable(*child))
-                .collect();
+            let parameters = cursor.parameters().into_iter().map(|parameter| self.variable(parameter)).collect();
             let (name_span, span, body) =
                 (self.name_span(cursor), self.span(cursor), body.map(|body| self.node(*body)));
             self.current = None;
@@ -239,7 +241,7 @@ impl<'u> Converter<'u> {
             };
             self.tree.functions[id] = Function { is_kernel: function.has_attribute("kernel"), ..function };
         }
-        self.tree.functions[id].is_bare_inline = is_bare_inline;
+        (self.tree.functions[id].is_bare_inline, self.tree.functions[id].declarations) = (is_bare_inline, declarations);
     }
 
     fn diagnostic(&mut self, reported: &Reported<'u>) -> Option<Diagnostic> {

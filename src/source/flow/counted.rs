@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::source::tree::{Function, Kind, Node, VariableId};
+use crate::source::tree::{Function, Kind, Node, Shape, Tree, VariableId};
 
 pub struct Counted {
     pub counter: VariableId,
@@ -50,15 +50,17 @@ pub fn counted(node: &Node) -> Option<Counted> {
 
 /// The variables of one function that keep their first value.
 pub struct Fixed<'t> {
+    tree: &'t Tree,
     changed: HashSet<VariableId>,
     values: HashMap<VariableId, &'t Node>,
 }
 
 impl<'t> Fixed<'t> {
-    pub fn of(function: &'t Function) -> Self {
+    pub fn of(tree: &'t Tree, function: &'t Function) -> Self {
         let initialised =
             |node: &'t Node| if let Kind::Declare(id) = node.kind { Some((id, node.children.first()?)) } else { None };
         Self {
+            tree,
             changed: function.nodes().filter_map(changed_variable).collect(),
             values: function.nodes().filter_map(initialised).collect(),
         }
@@ -68,11 +70,24 @@ impl<'t> Fixed<'t> {
         !self.changed.contains(&id)
     }
 
-    /// The expression, or that which its variable was given.
+    /// An integer of 32 bits or more, which holds any id without wrapping.
+    pub fn is_wide(&self, node: &Node) -> bool {
+        matches!(self.tree.type_of(node).shape, Shape::Scalar(scalar) if !scalar.is_float() && scalar.size() >= 4)
+    }
+
+    /// The expression, or that which its variable was given. A narrow variable may hold something else.
     pub fn resolve(&self, node: &'t Node) -> &'t Node {
         const MOST_HOPS: usize = 16;
-        let next =
-            |node: &&'t Node| Some(self.values.get(&node.variable().filter(|&id| self.never_changes(id))?)?.bare());
+        let next = |node: &&'t Node| {
+            Some(
+                self.values
+                    .get(&node.variable().filter(|&id| {
+                        self.never_changes(id)
+                            && (self.is_wide(node) || self.tree.pointee(self.tree.type_of(node)).is_some())
+                    })?)?
+                    .bare(),
+            )
+        };
         std::iter::successors(Some(node.bare()), next).take(MOST_HOPS).last().unwrap_or(node)
     }
 }

@@ -1,6 +1,7 @@
 //! What can be known of a program's values without running it.
 
 pub mod counted;
+pub mod progression;
 pub mod trace;
 pub mod uniformity;
 

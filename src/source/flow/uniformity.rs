@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::{is_collective, is_item_id};
 use crate::source::calls::CallGraph;
-use crate::source::tree::{Function, Kind, Node, Span, Tree, VariableId};
+use crate::source::tree::{Function, Kind, Node, Shape, Span, Tree, VariableId};
 use crate::source::types::Space;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -111,6 +111,8 @@ struct Walk<'a, 't> {
     returned: Dependence,
     broke: Dependence,
     continued: Dependence,
+    /// From a `goto` to the next label.
+    jumped: Dependence,
     /// The variables as they were at each `break` and `continue`.
     at_jumps: Variables,
     loops: HashMap<*const Node, Carried>,
@@ -133,7 +135,7 @@ fn summarise_one<'t>(tree: &'t Tree, function: &'t Function, summaries: &[Summar
         parameters.map(|(at, &id)| (id, Dependence { sure: 1 << at, ..Dependence::default() })).collect();
     let (mut loops, mut summary) = (HashMap::new(), Summary::default());
     for body in function.body.iter().cycle().take(MOST_PASSES) {
-        let [branch, returned, broke, continued] = Default::default();
+        let [branch, returned, broke, continued, jumped] = Default::default();
         let (variables, at_jumps) = (variables.clone(), Variables::new());
         let mut walk = Walk {
             tree,
@@ -144,6 +146,7 @@ fn summarise_one<'t>(tree: &'t Tree, function: &'t Function, summaries: &[Summar
             returned,
             broke,
             continued,
+            jumped,
             at_jumps,
             loops,
             is_settled: true,
@@ -159,7 +162,7 @@ fn summarise_one<'t>(tree: &'t Tree, function: &'t Function, summaries: &[Summar
 
 impl<'t> Walk<'_, 't> {
     fn control(&self) -> Dependence {
-        self.branch.join(self.returned).join(self.broke).join(self.continued)
+        self.branch.join(self.returned).join(self.broke).join(self.continued).join(self.jumped)
     }
 
     fn condition(&mut self, node: &'t Node) -> Dependence {
@@ -345,7 +348,21 @@ impl<'t> Walk<'_, 't> {
                 self.summary.result = self.summary.result.join(self.all(value)).join(self.control());
                 self.returned = self.control();
             }
-            (Kind::Goto, _) => self.returned = self.returned.join(self.control().doubted()),
+            (Kind::Goto, _) => self.jumped = self.control(),
+            (Kind::Label, statement) => {
+                // Which label a `goto` meant is not known, so some may still be on their way.
+                self.jumped = self.jumped.doubted();
+                self.all(statement);
+            }
+            (Kind::Member, [vector]) if matches!(self.tree.type_of(vector).shape, Shape::Vector(..)) => {
+                return self.visit(vector);
+            }
+            // A vector counts as varying only if all its components are.
+            (Kind::Other, parts @ [_, _, ..]) if matches!(self.tree.type_of(node).shape, Shape::Vector(..)) => {
+                let each: Vec<Dependence> = parts.iter().map(|part| self.visit(part)).collect();
+                let whole = each.iter().copied().fold(nothing, Dependence::join);
+                return if each.iter().all(|part| part.level == Level::Varying) { whole } else { whole.doubted() };
+            }
             (Kind::Break | Kind::Continue, _) => {
                 let control = self.control();
                 *(if node.kind == Kind::Break { &mut self.broke } else { &mut self.continued }) = control;
