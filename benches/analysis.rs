@@ -12,7 +12,8 @@ use measure::{program, report, timed};
 /// How long the session waits for typing to pause.
 const PAUSE_MS: f64 = 120.0;
 
-fn keystroke_to_finding(machine: &Machine, lines: usize) -> f64 {
+fn keystroke_to_finding(lines: usize) -> f64 {
+    let machine = &Machine::with_pocl();
     machine.write("k.cl", program(lines, 0));
     let mut terminal = Terminal::sized(machine, &["k.cl", "--device", "pocl"], 120, 40);
     terminal.sees("· OpenCL").press(&ctrl('g')).press(&format!("{}:14\r", lines / 2 + 8));
@@ -22,7 +23,10 @@ fn keystroke_to_finding(machine: &Machine, lines: usize) -> f64 {
         terminal.press("\x7f").sees("No findings");
         time - PAUSE_MS
     };
-    report(&format!("end of the pause to the finding, {lines} lines"), (0..30).map(once).collect())
+    report(
+        &format!("end of the pause to the finding, {lines} lines"),
+        (0..if lines > 10_000 { 5 } else { 30 }).map(once).collect(),
+    )
 }
 
 fn whole_check(what: &str, machine: &Machine, source: &str) {
@@ -37,7 +41,7 @@ fn whole_check(what: &str, machine: &Machine, source: &str) {
 
 fn main() {
     let machine = Machine::with_pocl();
-    let [_, small, large] = [500, 3_000, 30_000].map(|lines| keystroke_to_finding(&machine, lines));
+    let [_, small, large] = [500, 3_000, 30_000].map(keystroke_to_finding);
     println!("ten times the source costs {:.1} times as much", large / small);
     whole_check("3,000 lines", &machine, &program(3_000, 0));
     let levels: String =

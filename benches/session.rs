@@ -5,7 +5,7 @@
 mod common;
 mod measure;
 
-use std::process::Stdio;
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use common::terminal::{F5, F7, Terminal, ctrl};
@@ -69,24 +69,17 @@ fn typing_idling_and_memory(machine: &Machine) {
     );
 }
 
-fn devices_beside_clinfo(machine: &Machine) {
-    let once = |program: &str, args: &[&str]| {
-        timed(|| {
-            assert!(
-                machine
-                    .command(program)
-                    .args(args)
-                    .stdout(Stdio::null())
-                    .stderr(Stdio::null())
-                    .status()
-                    .unwrap()
-                    .success()
-            )
-        })
+/// With the machine's own vendors folder: Intel's platform vanishes from clinfo if it is loaded in another order.
+fn devices_beside_clinfo() {
+    let output = |program: &str, args: &[&str]| {
+        String::from_utf8(Command::new(program).args(args).output().unwrap().stdout).unwrap()
     };
+    let count = output("clinfo", &["-l"]).matches("Device #").count();
+    assert_eq!(output(CLTUI, &["devices", "--list"]).matches(", OpenCL ").count(), count);
+    let once = |program: &str, args: &[&str]| timed(|| _ = output(program, args));
     let (ours, theirs): (Vec<f64>, Vec<f64>) =
         (0..21).map(|_| (once(CLTUI, &["devices"]), once("clinfo", &[]))).skip(1).unzip();
-    println!("ratio: {:.2}", report("cltui devices", ours) / report("clinfo", theirs));
+    println!("ratio with {count} devices: {:.2}", report("cltui devices", ours) / report("clinfo", theirs));
 }
 
 fn main() {
@@ -95,5 +88,5 @@ fn main() {
     first_frame("these drivers", &machine);
     first_frame("a driver that hangs", &Machine::with_pocl().with_faulty_driver("hang()"));
     typing_idling_and_memory(&machine);
-    devices_beside_clinfo(&machine);
+    devices_beside_clinfo();
 }

@@ -9,9 +9,9 @@ use crate::device::target::Target;
 use crate::finding::{Finding, Rule, Severity};
 use crate::launch::spec::Task;
 use crate::source::dialect::{Dialect, requested_version, version_name};
-use crate::source::lexer;
 use crate::source::tree::{Diagnostic, Shape, Variable};
 use crate::source::types::Scalar;
+use crate::source::{lexer, vocabulary};
 use crate::text;
 
 const FP64: &str = "cl_khr_fp64";
@@ -87,6 +87,47 @@ fn feature_of<'a>(name: &str, message: &'a str) -> &'a str {
     named_feature(message).or(known).unwrap_or("a feature")
 }
 
+/// Spares a second parse for the commonest error of all: a half-typed name of the user's own.
+fn may_be_missing(finding: &Finding) -> bool {
+    const FAMILIES: [&str; 24] = [
+        "work_group_",
+        "sub_group_",
+        "get_",
+        "atom",
+        "ATOMIC_",
+        "memory_",
+        "CLK_",
+        "to_",
+        "read_",
+        "write_",
+        "reserve_",
+        "commit_",
+        "enqueue_",
+        "ndrange",
+        "convert_",
+        "as_",
+        "vload",
+        "vstore",
+        "intel_",
+        "amd_",
+        "arm_",
+        "bit",
+        "dot_",
+        "DBL_",
+    ];
+    let is_of_the_language = |name: &str| {
+        FAMILIES.iter().any(|family| name.starts_with(family))
+            || name.ends_with("_t")
+            || vocabulary::is_type(name)
+            || vocabulary::built_in(name).is_some()
+    };
+    let kinds = ["undeclared", "implicit declaration", "no matching function", "is ambiguous", "unknown type"];
+    let is_unknown = finding.rule == Rule::CompileError && kinds.iter().any(|kind| finding.message.contains(kind));
+    finding.is_error()
+        && (finding.rule == Rule::MissingFeature
+            || is_unknown && quoted_name(&finding.message).is_some_and(is_of_the_language))
+}
+
 /// Whatever clang rejects here, but accepts with every feature on, is a missing feature.
 pub(super) fn refine(
     code: &Code,
@@ -95,12 +136,6 @@ pub(super) fn refine(
     diagnostics: &[&Diagnostic],
     findings: &mut [Finding],
 ) {
-    let may_be = |finding: &Finding| {
-        let kinds = ["undeclared", "implicit declaration", "no matching function", "is ambiguous", "unknown type"];
-        finding.is_error()
-            && (finding.rule == Rule::MissingFeature
-                || finding.rule == Rule::CompileError && kinds.iter().any(|kind| finding.message.contains(kind)))
-    };
     let errors_under = |dialect: Dialect| {
         let tree = parse(&dialect).ok()?;
         let errors = tree.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
@@ -127,7 +162,7 @@ pub(super) fn refine(
         errors_under(Dialect { features: Some([features, vec![FP64.to_owned()]].concat()), ..dialect.clone() })
     });
     let device = code.target.map_or("this device", Target::name);
-    for (diagnostic, finding) in diagnostics.iter().zip(findings).filter(|(_, finding)| may_be(finding)) {
+    for (diagnostic, finding) in diagnostics.iter().zip(findings).filter(|(_, finding)| may_be_missing(finding)) {
         let name = quoted_name(&diagnostic.text).unwrap_or("this");
         let is_of_double = || is_gone(&with_everything, diagnostic) && is_gone(&with_double, diagnostic);
         let (message, help) = match named_feature(&diagnostic.text).or_else(|| is_of_double().then_some(FP64)) {

@@ -116,6 +116,13 @@ impl Helper {
             std::fs::write(scratch.path().join("driver.icd"), format!("{library}\n"))?;
             // Older Khronos loaders join the folder and the file's name with nothing between.
             command.env("OCL_ICD_VENDORS", scratch.path().join("")).env_remove("OCL_ICD_FILENAMES");
+        } else {
+            // Each parse would otherwise get a new thread with a small stack, and fault all its memory in again.
+            command.envs([
+                ("LIBCLANG_NOTHREADS", "1"),
+                ("MALLOC_TOP_PAD_", "67108864"),
+                ("MALLOC_TRIM_THRESHOLD_", "268435456"),
+            ]);
         }
         let mut child = command.stdin(OwnedFd::from(far_end)).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         let (stdout, stderr) = (Printed::new(child.stdout.take())?, Printed::new(child.stderr.take())?);

@@ -32,21 +32,43 @@ fn major_version(text: &str) -> Option<&str> {
     text.split(|c: char| !c.is_ascii_digit()).find(|digits| !digits.is_empty())
 }
 
+/// Such as `/usr/lib/llvm-14/lib/clang/14.0.6`.
+fn resource_folder(program: &Path) -> Option<PathBuf> {
+    let output = Command::new(program).arg("-print-resource-dir").output().ok()?;
+    Some(PathBuf::from(std::str::from_utf8(&output.stdout).ok()?.trim()))
+}
+
 /// libclang does not find its own headers for a SPIR target. Its release's `clang` program knows them.
-fn find_headers(major: &str) -> Option<PathBuf> {
+fn find_headers(major: &str, of_plain_clang: Option<PathBuf>) -> Option<PathBuf> {
     let library = get_library()?.path().canonicalize().ok()?;
-    let beside = library.parent()?.with_file_name("bin").join("clang");
-    [format!("clang-{major}").into(), beside, "clang".into()].into_iter().find_map(|program: PathBuf| {
-        let output = Command::new(program).arg("-print-resource-dir").output().ok()?;
-        let folder = Path::new(std::str::from_utf8(&output.stdout).ok()?.trim());
-        let is_same_release = major_version(&folder.file_name()?.to_string_lossy()) == Some(major);
-        (is_same_release && folder.join("include/opencl-c-base.h").is_file()).then(|| folder.join("include"))
-    })
+    let programs = [format!("clang-{major}").into(), library.parent()?.with_file_name("bin").join("clang")];
+    let folders = of_plain_clang.into_iter().chain(programs.iter().filter_map(|program| resource_folder(program)));
+    let is_same_release =
+        |folder: &PathBuf| folder.file_name().is_some_and(|name| major_version(&name.to_string_lossy()) == Some(major));
+    folders
+        .filter(is_same_release)
+        .map(|folder| folder.join("include"))
+        .find(|folder| folder.join("opencl-c-base.h").is_file())
+}
+
+/// clang-sys would search every library folder for the newest libclang, which is slow, and whose
+/// headers need not be installed. The one that came with `clang` has them.
+fn prefer_library_of(resource_folder: &Path) {
+    let folder = resource_folder
+        .ancestors()
+        .nth(2)
+        .filter(|folder| folder.join("libclang.so").exists() || folder.join("libclang.dylib").exists());
+    if let Some(folder) = folder.filter(|_| std::env::var_os("LIBCLANG_PATH").is_none()) {
+        // SAFETY: this helper's other threads only wait, on a socket or for this one.
+        unsafe { std::env::set_var("LIBCLANG_PATH", folder) };
+    }
 }
 
 impl FrontEnd {
     /// The error says what is missing.
     pub fn load() -> Result<Self, String> {
+        let of_plain_clang = resource_folder(Path::new("clang"));
+        of_plain_clang.iter().for_each(|folder| prefer_library_of(folder));
         load().map_err(|_| "libclang was not found".to_owned())?;
         // SAFETY: the library is loaded, and this call takes nothing.
         let version = owned(unsafe { clang_getClangVersion() });
@@ -54,8 +76,8 @@ impl FrontEnd {
         if major.parse().is_ok_and(|major: u32| major < 14) {
             return Err(format!("libclang {major} is older than 14"));
         }
-        let headers =
-            find_headers(major).ok_or_else(|| format!("libclang {major} has no clang {major} to go with it"))?;
+        let headers = find_headers(major, of_plain_clang)
+            .ok_or_else(|| format!("libclang {major} has no clang {major} to go with it"))?;
         // SAFETY: as above. The index lives as long as the process.
         Ok(Self { index: unsafe { clang_createIndex(0, 0) }, headers })
     }
