@@ -51,6 +51,12 @@ pub(super) fn review(work: &Work, context: &Context) -> Option<Review> {
     Some(review)
 }
 
+/// NVIDIA takes an unknown function for an external one, and names it only when linking, with no line.
+fn names_the_same(known: &Finding, unplaced: &Finding) -> bool {
+    let name = unplaced.message.split('\'').nth(1);
+    known.is_error() && name.is_some_and(|name| known.message.split(['`', '\'']).nth(1) == Some(name))
+}
+
 /// Joins a build's findings to the review's. The driver has the last word on what compiles.
 pub(super) fn reconcile(own: &mut Vec<Finding>, from_driver: Vec<Finding>, has_built: bool) {
     let is_confirmed =
@@ -69,7 +75,11 @@ pub(super) fn reconcile(own: &mut Vec<Finding>, from_driver: Vec<Finding>, has_b
             Some(_) => {
                 known.is_on_line_of(&finding) && (known.rule == finding.rule || known.severity <= finding.severity)
             }
-            None => known.rule == finding.rule && !finding.rule.is_general() || known.message == finding.message,
+            None => {
+                known.rule == finding.rule && !finding.rule.is_general()
+                    || known.message == finding.message
+                    || names_the_same(known, &finding)
+            }
         };
         match own[..reviewed].iter_mut().find(tells_it_better) {
             Some(known) => (known.severity, known.code) = (known.severity.min(finding.severity), finding.code),
@@ -92,5 +102,26 @@ pub(super) fn confirm(findings: &mut Vec<Finding>, reviewed: usize) {
         warning.message += &format!("; {}", failure.message);
         (warning.severity, warning.code, warning.output) = (Severity::Error, failure.code, failure.output);
         findings.remove(reviewed);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::explain::log;
+
+    fn rules_after(own: Finding, nvidia_log: &str) -> Vec<Rule> {
+        let mut findings = vec![own];
+        reconcile(&mut findings, log::findings(nvidia_log, |_| None), false);
+        findings.iter().map(|finding| finding.rule).collect()
+    }
+
+    #[test]
+    fn what_an_assembler_says_without_a_line_joins_the_fault_that_caused_it() {
+        let habit = Finding::error(Rule::NotOpenClC, "`logf` is libc, not OpenCL C");
+        assert_eq!(rules_after(habit.clone(), "ptxas fatal   : Unresolved extern function 'logf'"), [Rule::NotOpenClC]);
+        assert_eq!(rules_after(habit, "ptxas fatal   : Unresolved extern function 'other'").len(), 2);
+        let stack = "ptxas warning : Stack size for entry function 'k' cannot be statically determined";
+        assert_eq!(rules_after(Finding::error(Rule::Recursion, "`f` calls itself"), stack), [Rule::Recursion]);
     }
 }
