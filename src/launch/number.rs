@@ -15,6 +15,13 @@ fn leading<const N: usize>(bytes: &[u8]) -> [u8; N] {
     bytes.first_chunk().copied().unwrap_or([0; N])
 }
 
+/// Kept out of line, or the optimiser makes this slow library call for every number, floats too.
+#[cold]
+#[inline(never)]
+fn wide_to_float(value: i128) -> f64 {
+    value as f64
+}
+
 impl Number {
     /// A C literal, with any suffix.
     pub fn parse(literal: &str) -> Option<Self> {
@@ -29,7 +36,7 @@ impl Number {
 
     pub fn as_f64(self) -> f64 {
         match self {
-            Self::Int(value) => value as f64,
+            Self::Int(value) => i64::try_from(value).map_or_else(|_| wide_to_float(value), |narrow| narrow as f64),
             Self::Float(value) => value,
         }
     }

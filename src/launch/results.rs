@@ -65,18 +65,24 @@ struct Shrinker {
     from: (u64, u64),
     to: (u64, u64),
     sums: Vec<(f64, u64)>,
+    /// The last cell, and the index at which it ends; this saves four divisions an element.
+    current: (usize, u64),
 }
 
 impl Shrinker {
     fn new(from: (u64, u64), most: u64) -> Self {
         let to = (from.0.min(most), from.1.min(most));
-        Self { from, to, sums: vec![(0.0, 0); (to.0 * to.1) as usize] }
+        Self { from, to, sums: vec![(0.0, 0); (to.0 * to.1) as usize], current: (0, 0) }
     }
 
     fn add(&mut self, index: u64, sum: f64, count: u64) {
-        let (row, column) = (index / self.from.0, index % self.from.0);
-        let cell = row * self.to.1 / self.from.1 * self.to.0 + column * self.to.0 / self.from.0;
-        if let Some(cell) = self.sums.get_mut(cell as usize) {
+        if index >= self.current.1 {
+            let (row, column) = (index / self.from.0, index % self.from.0);
+            let x = column * self.to.0 / self.from.0;
+            let end = index - column + ((x + 1) * self.from.0).div_ceil(self.to.0);
+            self.current = ((row * self.to.1 / self.from.1 * self.to.0 + x) as usize, end);
+        }
+        if let Some(cell) = self.sums.get_mut(self.current.0) {
             *cell = (cell.0 + sum, cell.1 + count);
         }
     }
@@ -180,5 +186,8 @@ mod tests {
         let mut shrinker = Shrinker::new((4, 4), 2);
         (0..16).for_each(|index| shrinker.add(index, index as f64, 1));
         assert_eq!(shrinker.grid(), Grid { width: 2, cells: vec![2.5, 4.5, 10.5, 12.5] });
+        let mut uneven = Shrinker::new((5, 1), 2);
+        (0..5).for_each(|index| uneven.add(index, index as f64, 1));
+        assert_eq!(uneven.grid().cells, [1.0, 3.5]);
     }
 }

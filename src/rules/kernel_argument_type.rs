@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::Code;
 use crate::finding::{Finding, Rule};
 use crate::source::lexer;
-use crate::source::tree::{Function, Kind, Node, Shape, Span, Tree, Type, TypeId, VariableId};
+use crate::source::tree::{Kind, Node, Shape, Span, Tree, Type, TypeId, VariableId};
 
 /// Each forbidden type, what to write instead, and why.
 const FORBIDDEN: [(&str, &str, &str); 5] = [
@@ -67,12 +67,18 @@ fn relies_on_conversion(code: &Code, parameter: VariableId) -> bool {
             )
     };
     let is_member_of_it = matches!(code.tree.variable_type(parameter).shape, Shape::Record { .. });
-    code.tree.functions.iter().flat_map(Function::nodes).any(|node| {
-        let target = node.assigned().filter(|target| {
-            is_bool(target) && (target.variable() == Some(parameter) || is_member_of_it && target.variable().is_none())
-        });
-        target.is_some() && !node.children.get(1).is_some_and(|value| is_truth(value.bare()))
-    })
+    code.parsed
+        .graph
+        .reached_from(code.tree.variables[parameter].owner)
+        .into_iter()
+        .flat_map(|id| code.tree.functions[id].nodes())
+        .any(|node| {
+            let target = node.assigned().filter(|target| {
+                is_bool(target)
+                    && (target.variable() == Some(parameter) || is_member_of_it && target.variable().is_none())
+            });
+            target.is_some() && !node.children.get(1).is_some_and(|value| is_truth(value.bare()))
+        })
 }
 
 fn finding(code: &Code, kernel: &str, id: VariableId) -> Option<Finding> {

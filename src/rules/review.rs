@@ -1,6 +1,6 @@
 //! Runs every rule on a program, under each device that it is held against.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -16,7 +16,7 @@ use crate::source::facts::{Facts, Holder, MemoryUse};
 use crate::source::flow::uniformity;
 use crate::source::outline::Outline;
 use crate::source::survey::{self, Parsed};
-use crate::source::tree::Tree;
+use crate::source::tree::{Span, Tree};
 use crate::source::types::{Signature, Space};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -55,15 +55,16 @@ pub fn review(task: &Task, targets: &[Target], parse: Parser) -> Result<Review, 
         let dialect = dialect(task, target);
         let parsed = Parsed::new(&task.program, parse(&dialect)?);
         let mut facts = parsed.facts();
-        let errors = || parsed.tree.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
+        let errors = parsed.tree.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
+        let errors: BTreeSet<Option<(usize, usize)>> =
+            errors.map(|error| error.span.map(|span| (span.file, span.start))).collect();
         if position == 0 {
-            reviewer.review.is_exact = errors().next().is_none();
+            reviewer.review.is_exact = errors.is_empty();
             reviewer.plan(&facts.kernels);
         }
-        let is_hit = |function: &crate::source::tree::Function| {
-            errors().any(|error| error.span.is_some_and(|span| function.span.contains(span)))
-        };
-        let is_sound: Vec<bool> = parsed.tree.functions.iter().map(|function| !is_hit(function)).collect();
+        let has_no_error =
+            |span: Span| errors.range(Some((span.file, span.start))..=Some((span.file, span.end))).next().is_none();
+        let is_sound: Vec<bool> = parsed.tree.functions.iter().map(|function| has_no_error(function.span)).collect();
         let given = reviewer.given_launch();
         let launch = given.as_ref();
         let summaries = uniformity::summarise(&parsed.tree, &parsed.graph);

@@ -24,7 +24,12 @@ pub(super) fn refine(code: &Code, diagnostic: &Diagnostic, finding: Finding) -> 
         .map(|variable| &variable.name)
         .chain(code.tree.functions.iter().map(|function| &function.name));
     let known = own.chain(&types).chain(vocabulary::BUILT_INS.iter().map(|built_in| &built_in.name));
-    let alike = known.map(String::as_str).filter(|known| *known != name && known.len().abs_diff(name.len()) <= 2);
+    let shares_an_end = |known: &str| {
+        known.bytes().next() == name.bytes().next() || known.bytes().rev().take(3).eq(name.bytes().rev().take(3))
+    };
+    let alike = known
+        .map(String::as_str)
+        .filter(|known| *known != name && known.len().abs_diff(name.len()) <= 2 && shares_an_end(known));
     match text::nearest(name, alike) {
         Some(near) => Finding { help: Some(format!("Did you mean `{near}`?")), ..finding },
         None => finding,
