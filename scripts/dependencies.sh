@@ -11,6 +11,9 @@ need() {
 
 has_library() { PATH=$PATH:/sbin:/usr/sbin ldconfig -p | grep -E "$1" >/dev/null; }
 
+# Removing the package can leave its .icd file behind.
+has_pocl() { compgen -G '/etc/OpenCL/vendors/pocl*.icd' && has_library 'libpocl\.so'; }
+
 has_clang() { compgen -c | grep -E '^clang(-[0-9]+)?$' >/dev/null; }
 
 need_for_running() {
@@ -21,7 +24,7 @@ need_for_running() {
   [[ $(uname) == Linux ]] || return 0
   need build-essential command -v cc
   need ocl-icd-libopencl1 has_library 'libOpenCL\.so\.1'
-  need pocl-opencl-icd compgen -G '/etc/OpenCL/vendors/pocl*.icd'
+  need pocl-opencl-icd has_pocl
   need clang has_clang
   need libclang-dev has_library 'libclang(-[0-9]+)?\.so'
 }

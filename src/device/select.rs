@@ -1,6 +1,7 @@
 //! Choosing a device, as early as the drivers' answers allow.
 
 use super::{Device, DeviceId, DeviceKind, Driver};
+use crate::explain::codes;
 use crate::finding::{Finding, Rule};
 use crate::text;
 
@@ -80,6 +81,9 @@ fn no_match(drivers: &[Driver], selector: Option<&str>) -> Finding {
 /// Why there is no device at all.
 pub fn no_device(drivers: &[Driver]) -> Finding {
     const INSTALL: &str = "Install your GPU vendor's OpenCL driver, or PoCL to run on the CPU (pocl-opencl-icd on Debian and Ubuntu, pocl on Fedora and Arch).";
+    if let Some(fault) = drivers.iter().filter_map(Driver::fault).find(|fault| codes::is_missing_loader(fault)) {
+        return fault.clone();
+    }
     if drivers.is_empty() {
         return Finding::error(Rule::BrokenDriver, "no OpenCL driver is registered on this machine")
             .help("Drivers register with an .icd file in /etc/OpenCL/vendors, or in the folder that OCL_ICD_VENDORS names.")
@@ -134,6 +138,13 @@ mod tests {
         let picks = ["INTEL", "xeon", "cpu", "pocl", "0.0"].map(|s| chosen(&machine(), Some(s)));
         assert_eq!(picks, ["2.0", "1.0", "1.0", "1.0", "0.0"]);
         assert_eq!(chosen(&machine(), Some("amd")), "no usable device matches `amd`");
+    }
+
+    #[test]
+    fn a_missing_loader_is_the_reason_for_having_no_device() {
+        let fault = codes::ApiError::new("clGetPlatformIDs", codes::NO_LOADER).finding_under(Rule::BrokenDriver);
+        let drivers = vec![Driver { name: "a.icd".into(), answer: Some(Err(fault.clone())) }; 2];
+        assert_eq!(no_device(&drivers), fault);
     }
 
     #[test]

@@ -34,6 +34,11 @@ pub fn by_number(number: i32) -> Option<&'static Code> {
     CODES.iter().find(|code| code.number == number)
 }
 
+/// A fault of the whole machine, which every driver's helper meets alike.
+pub fn is_missing_loader(finding: &Finding) -> bool {
+    finding.code == Some(NO_LOADER.to_string())
+}
+
 /// An OpenCL call that failed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ApiError {

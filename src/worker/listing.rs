@@ -8,6 +8,7 @@ use super::registry::{self, Registration};
 use super::{Context, fault};
 use crate::device::value::Value;
 use crate::device::{Driver, Platform};
+use crate::explain::codes;
 use crate::finding::{Finding, Rule};
 use crate::limits;
 use crate::protocol::{Phase, Request};
@@ -30,7 +31,10 @@ pub(super) fn list(thorough: bool, context: &Context) {
 fn list_one(index: usize, driver: &Registration, thorough: bool, context: &Context) {
     let emit = |answer: Result<Vec<Platform>, Finding>| {
         let name = driver.name.clone();
-        let answer = answer.map_err(|finding| Finding { message: format!("{name}: {}", finding.message), ..finding });
+        let answer = answer.map_err(|finding| match codes::is_missing_loader(&finding) {
+            true => finding,
+            false => Finding { message: format!("{name}: {}", finding.message), ..finding },
+        });
         (context.emit)(Event::Answered(index, Box::new(Driver { name, answer: Some(answer) })));
     };
     match ask(index, driver, context) {

@@ -66,11 +66,7 @@ fn row_line(row: &Row, is_chosen: bool, width: usize) -> Line<'static> {
 fn no_opencl(drivers: &[Driver], width: u16) -> Vec<Line<'static>> {
     let finding = select::no_device(drivers);
     let mut lines = paragraph("No OpenCL here", width, theme::WARNING.patch(theme::STRONG));
-    lines.extend(paragraph(
-        &format!("cltui found that {}. The editor still works.\n", finding.message),
-        width,
-        theme::PLAIN,
-    ));
+    lines.extend(paragraph(&format!("Cause: {}. The editor still works.\n", finding.message), width, theme::PLAIN));
     lines.extend(paragraph(&format!("{}\n", finding.help.unwrap_or_default()), width, theme::PLAIN));
     lines
 }
