@@ -24,6 +24,10 @@ fn installed() -> Vec<String> {
     let oclgrind = ["/usr/lib/oclgrind", "/usr/lib64", "/usr/lib", "/usr/local/lib"]
         .map(|folder| format!("{folder}/liboclgrind-rt-icd.so"));
     let mut all: Vec<String> = registered.chain(oclgrind.into_iter().filter(|path| Path::new(path).exists())).collect();
+    // Removing a driver's package can leave its .icd file behind.
+    let linked = Command::new("sh").args(["-c", "PATH=$PATH:/sbin ldconfig -p"]).output().unwrap().stdout;
+    let stem = |library: &str| format!("\t{}.so", library.split(".so").next().unwrap());
+    all.retain(|library| Path::new(library).exists() || String::from_utf8_lossy(&linked).contains(&stem(library)));
     all.sort();
     all.dedup();
     all
