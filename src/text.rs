@@ -37,6 +37,10 @@ pub fn plain(copied: &str) -> String {
     with_unix_line_ends(&anstream::adapter::strip_str(copied).to_string()).replace('\u{a0}', " ")
 }
 
+pub fn single_spaced(text: &str) -> String {
+    joined(text.split_whitespace(), " ")
+}
+
 pub fn with_unix_line_ends(text: &str) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n")
 }

@@ -61,7 +61,6 @@ fn wrong_call(error: &clap::Error) -> ExitCode {
         return ExitCode::SUCCESS;
     }
     let (message, advice) = text.trim_start_matches("error: ").split_once("\n\n").unwrap_or((&text, "Try --help."));
-    let finding = Finding::bad_input(crate::text::joined(message.split_whitespace(), " "))
-        .help(advice.trim().replace("\n\n", "\n"));
+    let finding = Finding::bad_input(crate::text::single_spaced(message)).help(advice.trim().replace("\n\n", "\n"));
     Output::new(std::env::args_os().any(|argument| argument == "--json")).fail(finding)
 }

@@ -69,7 +69,7 @@ fn value(form: &Form, text: &str, following: &[String]) -> Option<Value> {
 
 /// What a dump lacks is left out.
 pub fn parse(dump: &str) -> Vec<Platform> {
-    let lines: Vec<String> = dump.lines().map(|line| crate::text::joined(line.split_whitespace(), " ")).collect();
+    let lines: Vec<String> = dump.lines().map(crate::text::single_spaced).collect();
     let (mut platforms, mut platform_name): (Vec<Platform>, _) = (Vec::new(), "");
     // What follows this heading repeats the devices' names.
     for (at, line) in lines.iter().enumerate().take_while(|(_, line)| *line != "NULL platform behavior") {

@@ -31,6 +31,11 @@ impl Known {
 static COMPILER: LazyLock<Known> = LazyLock::new(|| Known::section("compiler"));
 static CRYPTIC: LazyLock<Known> = LazyLock::new(|| Known::section("cryptic"));
 
+/// The first name that a compiler's message puts in quotes.
+pub fn quoted_name(text: &str) -> Option<&str> {
+    text.split('\'').nth(1)
+}
+
 /// A compiler's error or warning, under its most specific rule.
 pub fn explained(severity: Severity, text: &str) -> Finding {
     let general = if severity == Severity::Error { Rule::CompileError } else { Rule::CompileWarning };

@@ -8,11 +8,6 @@ use crate::limits;
 use crate::source::dialect::Dialect;
 use crate::source::tree::Diagnostic;
 
-/// The first name in quotes.
-pub(super) fn quoted_name(text: &str) -> Option<&str> {
-    text.split('\'').nth(1)
-}
-
 /// Clang's own proposal, where it is a plain replacement on one line.
 pub(super) fn with_clangs_fix(code: &Code, diagnostic: &Diagnostic, finding: Finding) -> Finding {
     let [(span, new)] = diagnostic.edits.as_slice() else { return finding };

@@ -19,7 +19,7 @@ fn has_company(code: &Code, kernel: &Function) -> bool {
 }
 
 fn finding(code: &Code, update: &Update) -> Option<Finding> {
-    let target = code.quote(update.target);
+    let target = code.quote(update.target.span);
     let (severity, message) = match (update.address.level, update.control.level) {
         (Level::Uniform, Level::Uniform) => {
             (Severity::Warning, format!("all the work-items of a group update `{target}` at once, so updates are lost"))

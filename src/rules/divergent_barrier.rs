@@ -8,7 +8,7 @@ use crate::finding::{Finding, Rule, Severity};
 use crate::source::flow::trace::{self, Range, Verdict};
 use crate::source::flow::uniformity::{Collective, Level};
 use crate::source::survey::required_local;
-use crate::source::tree::{Function, Span};
+use crate::source::tree::Function;
 use crate::text;
 
 const ADVICE: &str = "Every work-item of a group must reach the same barriers, equally often. Keep the barrier out of the branch, and guard only the work: return after the last barrier, not before it.";
@@ -47,9 +47,7 @@ fn work_item(id: [u64; 3], other: [u64; 3]) -> String {
 
 fn finding(code: &Code, collective: &Collective, verdict: &Verdict) -> Finding {
     let cause = collective.control.cause;
-    let condition =
-        cause.map(|span: Span| text::joined(code.tree.text(span).split_whitespace(), " ")).unwrap_or_default();
-    let condition = text::shortened(&condition, 60);
+    let condition = cause.map(|span| code.quote(span)).unwrap_or_default();
     let (severity, message) = match (verdict, collective.control.level) {
         (&Verdict::Diverges { barrier, reaches, misses }, _) if barrier == collective.span => {
             let (reaches, misses) = (work_item(reaches, misses), work_item(misses, reaches));

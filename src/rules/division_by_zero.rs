@@ -25,7 +25,7 @@ fn in_function(code: &Code, function: &Function) -> Vec<Finding> {
             None => (value.constant == Some(0), code.place(value.span)),
         };
         let finding =
-            Finding::error(Rule::DivisionByZero, format!("this divides by `{}`, which is 0", code.quote(divisor)));
+            Finding::error(Rule::DivisionByZero, format!("this divides by `{}`, which is 0", code.quote(divisor.span)));
         is_zero.then(|| {
             finding
                 .at(code.place(division.span))

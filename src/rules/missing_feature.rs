@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Code;
-use super::compiler::quoted_name;
 use super::review::Parser;
 use crate::device::target::Target;
+use crate::explain::messages::quoted_name;
 use crate::finding::{Finding, Rule, Severity};
 use crate::launch::spec::Task;
 use crate::source::dialect::{Dialect, requested_version, version_name};

@@ -34,7 +34,7 @@ use crate::launch::plan::Launch;
 use crate::source::facts::{Holder, MemoryUse};
 use crate::source::flow::uniformity::Summary;
 use crate::source::survey::Parsed;
-use crate::source::tree::{Function, Node, Span, Tree};
+use crate::source::tree::{Function, Span, Tree};
 use crate::source::types::Signature;
 use crate::text;
 
@@ -85,9 +85,9 @@ impl<'a> Code<'a> {
         self.parsed.place(span)
     }
 
-    /// A node's text, short enough for a message.
-    fn quote(&self, node: &Node) -> String {
-        text::shortened(&text::joined(self.tree.text(node.span).split_whitespace(), " "), 60).into_owned()
+    /// Source text, short enough for a message.
+    fn quote(&self, span: Span) -> String {
+        text::shortened(&text::single_spaced(self.tree.text(span)), 60).into_owned()
     }
 
     fn sound_functions(&self) -> impl Iterator<Item = &'a Function> {

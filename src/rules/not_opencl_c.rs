@@ -3,8 +3,8 @@
 //! Only what clang has rejected is looked at, so a program may define any of these names itself.
 
 use super::Code;
-use super::compiler::quoted_name;
 use crate::asset;
+use crate::explain::messages::quoted_name;
 use crate::finding::{Finding, Place, Rule, Severity};
 use crate::source::lexer::{self, Token, TokenKind};
 use crate::source::tree::{Diagnostic, Shape, Span, Variable};

@@ -44,7 +44,7 @@ fn finding(code: &Code, access: &Node, counted: &Counted) -> Option<Finding> {
     let (length, shift) = (fixed_length(code, array)?, shift(index, counted)?);
     let value =
         [counted.first, counted.last].into_iter().find(|value| !(0..i128::from(length)).contains(&(value + shift)))?;
-    let (counter, name) = (&code.tree.variables[counted.counter].name, code.quote(array));
+    let (counter, name) = (&code.tree.variables[counted.counter].name, code.quote(array.span));
     let message = format!(
         "when `{counter}` is {value}, this is {name}[{}], but `{name}` has {}",
         value + shift,
@@ -77,7 +77,7 @@ fn by_id<'t>(code: &Code, kernel: &Function, launch: &Launch, fixed: &Fixed<'t>,
     let item = [first.saturating_add(count - 1), first]
         .into_iter()
         .find(|&item| !(0..i128::from(length)).contains(&indices.at(item)))?;
-    let (name, scope) = (code.quote(array), if id.is_global { "global" } else { "local" });
+    let (name, scope) = (code.quote(array.span), if id.is_global { "global" } else { "local" });
     let message = format!(
         "the work-item with {scope} id {item} reaches {name}[{}], but `{name}` has {}",
         indices.at(item),
@@ -100,7 +100,12 @@ fn in_launch(code: &Code, kernel: &Function) -> Option<Vec<Finding>> {
     let found = certain_accesses(kernel.body.as_ref()?)
         .into_iter()
         .filter_map(|access| Some((access, by_id(code, kernel, launch, &fixed, access)?)));
-    Some(found.filter(|(access, _)| seen.insert(code.quote(&access.children[0]))).map(|(_, finding)| finding).collect())
+    Some(
+        found
+            .filter(|(access, _)| seen.insert(code.quote(access.children[0].span)))
+            .map(|(_, finding)| finding)
+            .collect(),
+    )
 }
 
 pub(super) fn check(code: &Code) -> Vec<Finding> {

@@ -52,7 +52,8 @@ fn mend_vector(code: &Code, at: Span, finding: &Finding) -> Option<Finding> {
     let range = all.get(index)?;
     let span = Span { start: format.span.start + range.start, end: format.span.start + range.end, ..format.span };
     let (wrong, right) = (code.tree.text(span), vector_conversion(scalar, width, code.tree.text(span).chars().last()?));
-    let message = format!("`{}` is a {scalar}{width}, which `%{wrong}` cannot print", code.quote(&arguments[index]));
+    let message =
+        format!("`{}` is a {scalar}{width}, which `%{wrong}` cannot print", code.quote(arguments[index].span));
     let help = format!("Write `%{right}`: a vector's conversion gives both its width and the size of its components.");
     Some(
         Finding { message, help: Some(help), ..finding.clone() }

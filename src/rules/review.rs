@@ -141,27 +141,24 @@ impl Reviewer<'_> {
 
     /// The launch without guessed sizes, which prove nothing about the code.
     fn given_launch(&self) -> Option<Launch> {
-        let is_guessed =
-            |key: Key| self.review.form.iter().any(|field| field.key == key && field.origin == Origin::Guessed);
-        let launch = self.launch.clone().filter(|_| !is_guessed(Key::Global))?;
-        Some(if is_guessed(Key::Local) { Launch { local: Vec::new(), ..launch } } else { launch })
+        let launch = self.launch.clone().filter(|_| !self.is_guessed(&Key::Global))?;
+        Some(if self.is_guessed(&Key::Local) { Launch { local: Vec::new(), ..launch } } else { launch })
+    }
+
+    fn is_guessed(&self, key: &Key) -> bool {
+        self.review.form.iter().any(|field| field.key == *key && field.origin == Origin::Guessed)
     }
 
     fn fit(&self, facts: &mut Facts, target: Option<&Target>, version: u32) -> Vec<Finding> {
         let mut findings = Vec::from_iter(target.and_then(|target| missing_feature::version(self.task, target)));
+        let group_guesses = form::guesses(&self.review.form).filter(|_| self.is_guessed(&Key::Local));
         for (kernel, memory) in facts.kernels.iter().zip(&mut facts.memory) {
             let launch = self.launch.as_ref().filter(|launch| launch.kernel == kernel.name);
             launch.into_iter().for_each(|launch| add_arguments(memory, kernel, launch));
             let fit = Fit { kernel, memory, target, launch, version };
-            let guessed_group =
-                self.review.form.iter().any(|field| field.key == Key::Local && field.origin == Origin::Guessed);
-            findings.extend(FIT_RULES.iter().filter_map(|rule| rule(&fit)).map(|finding| {
-                match form::guesses(&self.review.form) {
-                    Some(guesses) if finding.rule == Rule::WorkGroupSize && guessed_group => {
-                        finding.help(form::guess_warning(&guesses))
-                    }
-                    _ => finding,
-                }
+            findings.extend(FIT_RULES.iter().filter_map(|rule| rule(&fit)).map(|finding| match &group_guesses {
+                Some(guesses) if finding.rule == Rule::WorkGroupSize => finding.help(form::guess_warning(guesses)),
+                _ => finding,
             }));
         }
         findings

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::Code;
-use super::compiler::quoted_name;
+use crate::explain::messages::quoted_name;
 use crate::finding::Finding;
 use crate::source::tree::Diagnostic;
 use crate::source::{lexer, vocabulary};

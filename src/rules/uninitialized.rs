@@ -4,7 +4,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Code;
-use super::compiler::quoted_name;
+use crate::explain::messages::quoted_name;
 use crate::finding::{Finding, Rule, Severity};
 use crate::source::tree::{Diagnostic, Function, Kind, Node, Shape, Variable, VariableId};
 use crate::source::types::Space;
@@ -61,7 +61,7 @@ fn in_function(code: &Code, function: &Function) -> Vec<Finding> {
         };
         let finding = Finding::warning(
             Rule::Uninitialized,
-            format!("`{}` is read, but nothing ever sets `{}`", code.quote(read), variable.name),
+            format!("`{}` is read, but nothing ever sets `{}`", code.quote(read.span), variable.name),
         );
         Some(
             finding

@@ -27,7 +27,7 @@ fn finding(code: &Code, conversion: &Node) -> Option<Finding> {
     }
     let vector = format!("{scalar}{width}");
     let is_written_here = code.tree.text(inner.span).starts_with('(');
-    let value = if is_written_here { format!("`{}`", code.quote(last)) } else { "the last value".to_owned() };
+    let value = if is_written_here { format!("`{}`", code.quote(last.span)) } else { "the last value".to_owned() };
     let lanes: usize = members
         .iter()
         .map(|member| if let Shape::Vector(_, lanes) = code.tree.type_of(member).shape { lanes } else { 1 })

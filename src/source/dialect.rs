@@ -50,9 +50,10 @@ pub fn requested_version(options: &[String]) -> Option<u32> {
     options.iter().rev().find_map(|option| version_in(option.strip_prefix("-cl-std=CL")?))
 }
 
-fn mentions(unit: &Unit, is_wanted: impl Fn(&str) -> bool) -> bool {
+/// Only text that holds `part` is split into tokens, which spares nearly every program.
+fn mentions(unit: &Unit, part: &str, is_wanted: impl Fn(&str) -> bool) -> bool {
     let texts = std::iter::once(&unit.source).chain(unit.headers.iter().map(|(_, text)| text));
-    texts.into_iter().any(|text| lexer::tokens(text).any(|token| is_wanted(token.text)))
+    texts.filter(|text| text.contains(part)).any(|text| lexer::tokens(text).any(|token| is_wanted(token.text)))
 }
 
 impl Dialect {
@@ -98,7 +99,7 @@ impl Dialect {
             "-cl-finite-math-only",
             "-cl-mad-enable",
         ];
-        let has_ptx = self.takes_ptx && mentions(unit, |word| matches!(word, "asm" | "__asm" | "__asm__"));
+        let has_ptx = self.takes_ptx && mentions(unit, "asm", |word| matches!(word, "asm" | "__asm" | "__asm__"));
         let target = match (has_ptx, self.is_32_bit) {
             (true, _) => "nvptx64-nvidia-nvcl",
             (_, true) => "spir-unknown-unknown",
@@ -109,7 +110,7 @@ impl Dialect {
         flags.extend(["-Wuninitialized", "-Wno-macro-redefined", "-Wno-builtin-macro-redefined"].map(str::to_owned));
         flags.extend(has_ptx.then(|| "-Dasm=__asm__".to_owned()));
         // Only the full header, which takes ten times as long, declares Intel's functions.
-        if mentions(unit, |word| word.starts_with("intel_sub_group")) {
+        if mentions(unit, "intel_", |word| word.starts_with("intel_sub_group")) {
             flags.extend(["-cl-no-stdinc", "-include", "opencl-c.h"].map(str::to_owned));
         }
         match self.consistent_features() {

@@ -4,6 +4,7 @@ use super::job::Work;
 use super::process::{Fault, Helper, Watch, describe_end};
 use super::{Context, pool, probe};
 use crate::device::target::Target;
+use crate::explain::messages::quoted_name;
 use crate::finding::{Finding, Rule, Severity};
 use crate::limits;
 use crate::protocol::{NoReview, Phase, Request};
@@ -53,7 +54,7 @@ pub(super) fn review(work: &Work, context: &Context) -> Option<Review> {
 
 /// NVIDIA takes an unknown function for an external one, and names it only when linking, with no line.
 fn names_the_same(known: &Finding, unplaced: &Finding) -> bool {
-    let name = unplaced.message.split('\'').nth(1);
+    let name = quoted_name(&unplaced.message);
     known.is_error() && name.is_some_and(|name| known.message.split(['`', '\'']).nth(1) == Some(name))
 }
 

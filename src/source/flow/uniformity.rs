@@ -218,14 +218,12 @@ impl<'t> Walk<'_, 't> {
         let doubt = |tested: Dependence| if is_strided { tested.doubted() } else { tested };
         self.branch = self.control().join(carried.control).join(doubt(tested));
         (self.broke, self.continued) = Default::default();
-        let entry_control = self.branch;
-        self.branch = self.branch.doubted().join(outer.0);
-        let quiet = std::mem::replace(&mut self.branch, entry_control);
+        let step_control = self.branch.doubted().join(outer.0);
         self.visit(body);
         self.continued = Dependence::default();
         merge(&mut self.variables, &std::mem::take(&mut self.at_jumps));
         // Those still in the loop step its counter together.
-        self.branch = quiet;
+        self.branch = step_control;
         self.visit(step);
         if !tests_first {
             tested = self.condition(test);
