@@ -18,6 +18,7 @@ mod launch;
 mod limits;
 mod protocol;
 mod rules;
+mod sanitize;
 mod source;
 mod text;
 mod tui;

@@ -12,7 +12,8 @@ use crate::device::target::Target;
 use crate::explain::codes::ApiError;
 use crate::launch::plan::Launch;
 use crate::launch::spec::Task;
-use crate::source::program::Unit;
+use crate::sanitize::Checks;
+use crate::source::program::{Program, Unit};
 use crate::source::types::Signature;
 
 pub const HELPER_FLAG: &str = "--helper-process";
@@ -26,10 +27,16 @@ pub enum Request {
     List { driver: usize, library: Option<String> },
     /// Answer: `Result<Review, NoReview>`. A helper that reviews never loads a driver.
     Review { task: Box<Task>, targets: Vec<Target> },
+    /// Answer: `Result<Instrumented, String>`, with the reason why the program cannot be checked.
+    Instrument { program: Box<Program>, launch: Box<Launch>, target: Box<Target>, checks: Checks },
     /// Answer: `Option<u64>`, the work-group multiple of a trivial kernel.
     KernelMultiple { device: usize },
     /// Answer: `Result<Built, Finding>`.
     Build { device: usize, unit: Unit },
+    /// Like `Build`, and leaves the last build as it is.
+    BuildChecked { device: usize, unit: Unit },
+    /// Launches a kernel of the last checked build. Answer: `Result<Evidence, Finding>`.
+    LaunchChecked(Box<CheckedLaunch>),
     /// Launches a kernel of the last build. Answer: `Result<(Outcome, Vec<Finding>), Finding>`.
     Launch(Box<Launch>),
     /// Repeats the last launch. Answer: `Result<Samples, Finding>`.
@@ -86,6 +93,24 @@ pub struct BuiltKernel {
     /// Without parameters, if the driver does not describe them.
     pub signature: Signature,
     pub parameter_count: usize,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct CheckedLaunch {
+    pub launch: Launch,
+    /// The sizes of the kernel's two further buffers.
+    pub report_bytes: u64,
+    pub cell_bytes: u64,
+    /// The power of two that loops may spend, if they count.
+    pub budget: u32,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Evidence {
+    pub report: Vec<u8>,
+    pub kernel_ns: u64,
+    /// Of each buffer that the kernel may write.
+    pub digests: Vec<u64>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

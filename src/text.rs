@@ -67,6 +67,14 @@ pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// "work-item 7", or "work-item (7, 0)".
+pub fn work_item(ids: &[u64]) -> String {
+    match ids {
+        [id] => format!("work-item {id}"),
+        _ => format!("work-item ({})", joined(ids, ", ")),
+    }
+}
+
 pub fn joined<T: Display>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
     let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
     items.join(separator)

@@ -34,8 +34,14 @@ pub enum Command {
     /// Apply the static rules; needs no driver, and runs nothing
     Check(CheckArgs),
     /// Apply the rules, then build the program with the driver
-    Build(BuildArgs),
-    /// Apply the rules, build the program and launch its kernel
+    Build {
+        #[command(flatten)]
+        args: BuildArgs,
+        /// Also build each kernel with the checks in, and say what cannot be checked
+        #[arg(long, conflicts_with = "unchecked")]
+        checked: bool,
+    },
+    /// Apply the rules, build, make a checked launch, and then run the kernel as it is
     Run(BuildArgs),
     /// Explain a build log or an error message from any program
     Explain(ExplainArgs),
@@ -99,7 +105,7 @@ pub struct BuildArgs {
     /// Also print the driver's whole build log
     #[arg(long)]
     pub raw_log: bool,
-    /// Apply no rule: show what the driver alone does
+    /// Apply no rule and no check: show what the driver alone does
     #[arg(long)]
     pub unchecked: bool,
 }
@@ -143,6 +149,9 @@ pub struct ProgramFlags {
     /// An argument, such as gain=2 or in=random(1024) (repeatable)
     #[arg(long = "arg", value_name = "NAME=VALUE", value_parser = name_and_value, help_heading = "Launch")]
     args: Vec<(String, String)>,
+    /// Also look for data races, and reads of local memory that nothing wrote
+    #[arg(long, help_heading = "Launch")]
+    pub races: bool,
     /// The time limit for one launch [default: 10]
     #[arg(long, value_name = "SECONDS", help_heading = "Launch")]
     timeout: Option<f64>,

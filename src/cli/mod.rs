@@ -28,7 +28,9 @@ pub fn main() -> ExitCode {
     };
     match cli.command {
         Some(Command::Devices(args)) => devices::run(&args),
-        Some(Command::Build(args)) => work::run(&args, Goal::Build),
+        Some(Command::Build { args, checked }) => {
+            work::run(&args, if checked { Goal::BuildChecked } else { Goal::Build })
+        }
         Some(Command::Run(args)) => work::run(&args, Goal::Run),
         Some(Command::Check(args)) => check::run(&args),
         Some(Command::Explain(args)) => explain::run(&args),
@@ -37,6 +39,7 @@ pub fn main() -> ExitCode {
                 files: cli.files,
                 device: cli.device,
                 targets,
+                looks_for_races: cli.program.races,
                 overrides: cli.program.overrides(),
             };
             let session = snapshot::read_targets(&cli.program.targets).map(start).and_then(tui::run);

@@ -26,7 +26,14 @@ pub(super) fn prepare(args: &WorkArgs, goal: Goal, output: &mut Output) -> Resul
     output.sources.extend(launch_file.and_then(|path| SourceFile::read(path).ok()));
     let task = Task::assemble(files, &overrides, &|_| None)?;
     output.sources.extend_from_slice(task.program.all_files());
-    Ok(Work { task, goal, device: None, targets: snapshot::read_targets(&args.program.targets)?, is_unchecked: false })
+    Ok(Work {
+        task,
+        goal,
+        device: None,
+        targets: snapshot::read_targets(&args.program.targets)?,
+        is_unchecked: false,
+        looks_for_races: args.program.races,
+    })
 }
 
 pub fn run(args: &BuildArgs, goal: Goal) -> ExitCode {
@@ -66,6 +73,7 @@ fn print_report(output: &Output, report: &Report, goal: Goal) {
         output.line(format!("kernel {}: {}", launched.kernel, launched.sizes()));
         form::guesses(&report.form).into_iter().for_each(|guesses| output.line(format!("guessed: {guesses}")));
     }
+    report.checked.iter().for_each(|checked| output.line(checked.to_string()));
     if !report.printed.is_empty() {
         output.line(report.printed.trim_end_matches('\n'));
     }
@@ -78,7 +86,7 @@ fn print_report(output: &Output, report: &Report, goal: Goal) {
         let more = if buffer.count > shown as u64 { " …" } else { "" };
         output.line(format!("    {}{more}", text::shortened(&text::joined(elements, " "), 200)));
     }
-    if goal > Goal::Build && report.outcome.is_some() && !report.chatter.trim().is_empty() {
+    if goal >= Goal::Run && report.outcome.is_some() && !report.chatter.trim().is_empty() {
         output.line(format!("the driver printed:\n{}", text::shortened(report.chatter.trim(), 4000)));
     }
     output.line(text::joined([report.status.to_string()].into_iter().chain(report.times()), "  "));
@@ -103,7 +111,7 @@ fn buffer_json(buffer: &Summary) -> Json {
 }
 
 fn run_json(device: &Device, report: &Report) -> Json {
-    let (launched, outcome) = (report.launched.as_ref(), report.outcome.as_ref());
+    let (launched, outcome, checked) = (report.launched.as_ref(), report.outcome.as_ref(), report.checked.as_ref());
     let guessed = report.form.iter().filter(|field| field.origin == Origin::Guessed && launched.is_some());
     json!({
         "device": device.id.to_string(),
@@ -118,8 +126,13 @@ fn run_json(device: &Device, report: &Report) -> Json {
         "kernel_ns": outcome.map(|outcome| outcome.kernel_ns),
         "download_ns": outcome.map(|outcome| outcome.download_ns),
         "clock": outcome.map(|outcome| if outcome.by_wall_clock { "wall" } else { "event" }),
-        "checked_kernel_ns": null,
-        "unchecked_sites": null,
+        "checked_kernel_ns": checked.map(|checked| checked.kernel_ns),
+        "checked_sites": checked.map(|checked| checked.checked_sites),
+        "proven_sites": checked.map(|checked| checked.proven_sites),
+        "unchecked_sites": checked.map(|checked| checked.unchecked_sites),
+        "check_bytes": checked.map(|checked| checked.extra_bytes),
+        "checked_outputs_match": checked.and_then(|checked| checked.outputs_match),
+        "failed_work_items": checked.map(|_| report.failure_map.as_ref().map_or(0, |map| map.failed)),
         "buffers": outcome.iter().flat_map(|outcome| &outcome.buffers).map(buffer_json).collect::<Vec<_>>(),
         "printf": report.printed,
         "build_log": report.log,

@@ -12,7 +12,7 @@ use super::{Announce, failed};
 use crate::finding::Finding;
 use crate::launch::expect::Comparison;
 use crate::launch::plan::{Argument, Buffer};
-use crate::launch::results::{Summariser, Summary};
+use crate::launch::results::{Digest, Summariser, Summary};
 use crate::protocol::Phase;
 
 pub type Memory = ClBuffer<u8>;
@@ -43,6 +43,19 @@ pub fn read(queue: &CommandQueue, memory: &Memory, offset: usize, bytes: &mut [u
     done.map(drop).map_err(|error| lost("clEnqueueReadBuffer", error.0))
 }
 
+pub fn write(queue: &CommandQueue, memory: &mut Memory, offset: usize, bytes: &[u8]) -> Result<(), Finding> {
+    // SAFETY: the write blocks, so `bytes` outlives it.
+    unsafe { queue.enqueue_write_buffer(memory, CL_BLOCKING, offset, bytes, &[]) }
+        .map(drop)
+        .map_err(failed("clEnqueueWriteBuffer"))
+}
+
+pub fn clear(queue: &CommandQueue, memory: &mut Memory, bytes: usize) -> Result<(), Finding> {
+    // SAFETY: the driver copies the pattern before it returns, and the buffer has this size.
+    unsafe { queue.enqueue_fill_buffer(memory, &[0; 4], 0, bytes, &[]) }.map_err(failed("clEnqueueFillBuffer"))?;
+    queue.finish().map_err(failed("clFinish"))
+}
+
 /// Moves one argument's data, and adds up the time that the driver takes over it.
 pub struct Transfer<'a> {
     pub queue: &'a CommandQueue,
@@ -59,12 +72,21 @@ impl Transfer<'_> {
             bytes.resize(length, 0);
             stream.fill(&mut bytes).map_err(unreadable(argument))?;
             let started = Instant::now();
-            // SAFETY: the write blocks, so `bytes` outlives it.
-            unsafe { self.queue.enqueue_write_buffer(memory, CL_BLOCKING, offset, &bytes, &[]) }
-                .map_err(failed("clEnqueueWriteBuffer"))?;
+            write(self.queue, memory, offset, &bytes)?;
             self.time += started.elapsed();
         }
         Ok(())
+    }
+
+    pub fn digest(&self, memory: &Memory, argument: &Argument) -> Result<u64, Finding> {
+        let (mut digest, mut bytes) = (Digest::default(), Vec::new());
+        for (offset, length) in pieces(argument) {
+            (self.announce)(Phase::Downloading);
+            bytes.resize(length, 0);
+            read(self.queue, memory, offset, &mut bytes)?;
+            digest.add(&argument.element, &bytes);
+        }
+        Ok(digest.finish())
     }
 
     /// The summary, and a finding if the buffer is not as expected.

@@ -35,13 +35,22 @@ impl Session {
     }
 
     pub fn build(&mut self, device: usize, unit: &Unit) -> Result<Built, Finding> {
+        self.compile(device, unit, false)
+    }
+
+    pub fn build_checked(&mut self, device: usize, unit: &Unit) -> Result<Built, Finding> {
+        self.compile(device, unit, true)
+    }
+
+    fn compile(&mut self, device: usize, unit: &Unit, is_checked: bool) -> Result<Built, Finding> {
         self.open(device)?;
         let options = self.options(unit)?;
         let open = self.open.as_ref().ok_or_else(out_of_order)?;
         let started = Instant::now();
         // Drivers crash on an empty source, and opencl3 on several strings.
         let program = Program::create_from_source(&open.context, &format!("{}\n", unit.source));
-        let program = self.program.insert(program.map_err(failed("clCreateProgramWithSource"))?);
+        let kept = if is_checked { &mut self.checked_program } else { &mut self.program };
+        let program = kept.insert(program.map_err(failed("clCreateProgramWithSource"))?);
         // Not `Program::build`, which fails on Intel's runtime after a good build with no kernel.
         let status =
             cl3::program::build_program(program.get(), &[open.device.id()], &options, None, std::ptr::null_mut());

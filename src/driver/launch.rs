@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use opencl3::event::{CL_RUNNING, Event};
 use opencl3::kernel::Kernel;
 use opencl3::memory::ClMem;
+use opencl3::program::Program;
 
 use super::buffers::{self, Memory, Transfer};
 use super::{Announce, OpenDevice, Session, failed, out_of_order};
@@ -15,24 +16,31 @@ use crate::finding::{Finding, Rule};
 use crate::launch::plan::{Argument, Launch, Value};
 use crate::launch::results::Outcome;
 use crate::protocol::{Phase, Samples};
+use crate::source::types::{Element, Scalar};
 
 const REPEAT_BUDGET: Duration = Duration::from_secs(1);
 const REPEATS: std::ops::RangeInclusive<usize> = 5..=1000;
 
 /// A kernel with its arguments set.
 pub(super) struct Loaded {
-    launch: Launch,
+    pub launch: Launch,
     kernel: Kernel,
     /// By the parameter's position.
-    memory: BTreeMap<usize, Memory>,
+    pub memory: BTreeMap<usize, Memory>,
     /// The first contents of the buffers that the kernel may change.
     pristine: BTreeMap<usize, Memory>,
 }
 
-struct Timing {
+pub(super) struct Timing {
     wall: u64,
     /// `None` where the event's clock cannot be believed.
     event: Option<u64>,
+}
+
+impl Timing {
+    pub fn nanoseconds(&self) -> u64 {
+        self.event.unwrap_or(self.wall)
+    }
 }
 
 /// An error after the launch was accepted: the kernel took the context down.
@@ -59,6 +67,31 @@ fn set_argument(kernel: &Kernel, position: usize, argument: &Argument, memory: O
 }
 
 impl Loaded {
+    pub fn new(program: &Program, launch: Launch) -> Result<Self, Finding> {
+        let kernel = Kernel::create(program, &launch.kernel).map_err(failed("clCreateKernel"))?;
+        Ok(Self { launch, kernel, memory: BTreeMap::new(), pristine: BTreeMap::new() })
+    }
+
+    pub fn set_arguments(&mut self, open: &OpenDevice, transfer: &mut Transfer) -> Result<(), Finding> {
+        for (position, argument) in self.launch.arguments.iter().enumerate() {
+            if let Some(buffer) = argument.buffer() {
+                let memory = self.memory.entry(position).or_insert(buffers::create(&open.context, argument)?);
+                transfer.upload(memory, argument, buffer)?;
+            }
+            set_argument(&self.kernel, position, argument, self.memory.get(&position))?;
+        }
+        Ok(())
+    }
+
+    /// Passes a buffer of zeros as the next argument, and gives its position.
+    pub fn add_zeros(&mut self, open: &OpenDevice, bytes: u64) -> Result<usize, Finding> {
+        let position = self.launch.arguments.len().max(self.memory.last_key_value().map_or(0, |(last, _)| last + 1));
+        let argument = Argument::zeros("the checks", Element::vector(Scalar::Uchar, 1), bytes);
+        let memory = self.memory.entry(position).or_insert(buffers::create(&open.context, &argument)?);
+        buffers::clear(&open.queue, memory, bytes as usize)?;
+        set_argument(&self.kernel, position, &argument, Some(memory)).map(|()| position)
+    }
+
     fn enqueue(&self, open: &OpenDevice) -> Result<Event, Finding> {
         let launch = &self.launch;
         let [offset, global, local] = [&launch.offset, &launch.global, &launch.local]
@@ -84,7 +117,7 @@ impl Loaded {
     }
 
     /// `first` is given for a kernel's first launch, whose late compilation must not count toward its time limit.
-    fn run(&self, open: &OpenDevice, first: Option<Announce>) -> Result<Timing, Finding> {
+    pub fn run(&self, open: &OpenDevice, first: Option<Announce>) -> Result<Timing, Finding> {
         let started = Instant::now();
         let event = ManuallyDrop::new(self.enqueue(open)?);
         open.queue.flush().map_err(|error| lost("clFlush", error.0))?;
@@ -127,16 +160,9 @@ impl Session {
     pub fn launch(&mut self, launch: Launch, announce: Announce) -> Result<(Outcome, Vec<Finding>), Finding> {
         self.loaded = None;
         let (open, program) = self.open.as_ref().zip(self.program.as_ref()).ok_or_else(out_of_order)?;
-        let kernel = Kernel::create(program, &launch.kernel).map_err(failed("clCreateKernel"))?;
-        let loaded = self.loaded.insert(Loaded { launch, kernel, memory: BTreeMap::new(), pristine: BTreeMap::new() });
+        let loaded = self.loaded.insert(Loaded::new(program, launch)?);
         let mut transfer = Transfer { queue: &open.queue, announce, time: Duration::ZERO };
-        for (position, argument) in loaded.launch.arguments.iter().enumerate() {
-            if let Some(buffer) = argument.buffer() {
-                let memory = loaded.memory.entry(position).or_insert(buffers::create(&open.context, argument)?);
-                transfer.upload(memory, argument, buffer)?;
-            }
-            set_argument(&loaded.kernel, position, argument, loaded.memory.get(&position))?;
-        }
+        loaded.set_arguments(open, &mut transfer)?;
         let upload_ns = std::mem::take(&mut transfer.time).as_nanos() as u64;
 
         announce(Phase::Running);
@@ -154,7 +180,7 @@ impl Session {
             buffers: summaries,
             upload_ns,
             download_ns: transfer.time.as_nanos() as u64,
-            kernel_ns: timing.event.unwrap_or(timing.wall),
+            kernel_ns: timing.nanoseconds(),
             by_wall_clock: timing.event.is_none(),
         };
         Ok((outcome, findings))

@@ -6,6 +6,7 @@
 
 mod buffers;
 mod build;
+mod check;
 mod launch;
 mod list;
 
@@ -32,6 +33,7 @@ pub struct Session {
     // Fields are released in this order: users before what they use.
     loaded: Option<launch::Loaded>,
     program: Option<Program>,
+    checked_program: Option<Program>,
     open: Option<OpenDevice>,
 }
 
@@ -79,12 +81,12 @@ impl OpenDevice {
 
 impl Session {
     pub fn new(scratch: &Path) -> Self {
-        Self { scratch: scratch.to_owned(), loaded: None, program: None, open: None }
+        Self { scratch: scratch.to_owned(), loaded: None, program: None, checked_program: None, open: None }
     }
 
     fn open(&mut self, index: usize) -> Result<(), Finding> {
         if self.open.as_ref().is_none_or(|open| open.index != index) {
-            (self.loaded, self.program) = (None, None);
+            (self.loaded, self.program, self.checked_program) = (None, None, None);
             self.open = Some(OpenDevice::new(index)?);
         }
         Ok(())

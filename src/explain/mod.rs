@@ -3,4 +3,5 @@
 pub mod codes;
 pub mod log;
 pub mod messages;
+pub mod oclgrind;
 pub mod report;

@@ -43,12 +43,21 @@ pub enum Rule {
     ApiError,
     BrokenDriver,
     BadInput,
+    Unchecked,
 }
 
 impl Rule {
     /// A compiler's message that no other rule covers.
     pub fn is_general(self) -> bool {
         matches!(self, Self::CompileError | Self::CompileWarning)
+    }
+
+    /// The checked launch looks for it too, and survives it.
+    pub fn is_found_by_running(self) -> bool {
+        matches!(
+            self,
+            Self::OutOfBounds | Self::MisalignedAccess | Self::DivisionByZero | Self::DataRace | Self::DivergentBarrier
+        )
     }
 
     pub fn is_about_the_launch(self) -> bool {

@@ -1,27 +1,53 @@
-//! The helper's other trade: loading libclang, and running the rules on what it parses.
+//! The helper's other trade: loading libclang, and reviewing or rewriting what it parses.
 
 use rustix::process::{self, Resource, Rlimit};
 
 use crate::device::target::Target;
+use crate::launch::plan::Launch;
 use crate::launch::spec::Task;
 use crate::limits;
 use crate::protocol::NoReview;
 use crate::rules::review::{Review, review};
+use crate::sanitize::{self, Checks, Instrumented};
 use crate::source::clang::FrontEnd;
+use crate::source::dialect::requested_version;
+use crate::source::expanded::Expanded;
+use crate::source::program::{Program, Unit};
 
 #[derive(Default)]
 pub struct Analyst(Option<Result<FrontEnd, String>>);
 
 impl Analyst {
-    pub fn review(&mut self, task: &Task, targets: &[Target]) -> Result<Review, NoReview> {
+    fn front_end(&mut self) -> Result<&FrontEnd, String> {
         let front_end = self.0.get_or_insert_with(|| {
             // A few lines of macros can expand without end.
             let most = Some(limits::ANALYSIS_MEMORY);
             let _ = process::setrlimit(Resource::Data, Rlimit { current: most, maximum: most });
             FrontEnd::load()
         });
-        let front_end = front_end.as_ref().map_err(|why| NoReview::Missing(why.clone()))?;
-        let unit = task.program.unit();
+        front_end.as_ref().map_err(String::clone)
+    }
+
+    pub fn review(&mut self, task: &Task, targets: &[Target]) -> Result<Review, NoReview> {
+        let (front_end, unit) = (self.front_end().map_err(NoReview::Missing)?, task.program.unit());
         review(task, targets, &|dialect| front_end.parse(&unit, &dialect.clang_flags(&unit))).map_err(NoReview::Failed)
+    }
+
+    pub fn instrument(
+        &mut self,
+        program: &Program,
+        launch: &Launch,
+        target: &Target,
+        checks: &Checks,
+    ) -> Result<Instrumented, String> {
+        let (front_end, unit) = (self.front_end()?, program.unit());
+        let dialect = target.dialect(requested_version(&program.options.flags));
+        let expanded = Expanded::new(program, &front_end.preprocess(&unit, &dialect.clang_flags(&unit))?);
+        // The macros have done their work, and the checks' own warnings are not the user's.
+        let flags = program.options.flags.iter().filter(|flag| *flag != "-Werror");
+        let plain =
+            Unit { source: expanded.file.text.to_string(), headers: Vec::new(), options: flags.cloned().collect() };
+        let tree = front_end.parse(&plain, &dialect.clang_flags(&plain))?;
+        sanitize::instrument(&expanded, &tree, launch, target, checks, &plain.options)
     }
 }

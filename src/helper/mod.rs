@@ -72,8 +72,13 @@ fn answer(request: Request, session: &mut Session, analyst: &mut Analyst, link: 
     match request {
         Request::List { driver, library } => reply(link, driver::list(driver, library.as_deref())),
         Request::Review { task, targets } => reply(link, analyst.review(&task, &targets)),
+        Request::Instrument { program, launch, target, checks } => {
+            reply(link, analyst.instrument(&program, &launch, &target, &checks))
+        }
         Request::KernelMultiple { device } => reply(link, session.kernel_multiple(device)),
         Request::Build { device, unit } => reply(link, session.build(device, &unit)),
+        Request::BuildChecked { device, unit } => reply(link, session.build_checked(device, &unit)),
+        Request::LaunchChecked(checked) => reply(link, session.launch_checked(*checked, &announce)),
         Request::Launch(launch) => reply(link, session.launch(*launch, &announce)),
         Request::Repeat => reply(link, session.repeat(&announce)),
         Request::Read { position, offset, length } => reply(link, session.read(position, offset, length)),

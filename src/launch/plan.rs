@@ -57,6 +57,12 @@ pub struct Buffer {
 }
 
 impl Argument {
+    pub fn zeros(name: &str, element: Element, count: u64) -> Self {
+        let data = Data { count, source: data::Source::Repeat(Vec::new()) };
+        let value = Value::Buffer(Box::new(Buffer { data, is_writable: true, expected: None, shape: None }));
+        Self { name: name.to_owned(), element, value, is_guessed: false, place: None }
+    }
+
     pub fn buffer(&self) -> Option<&Buffer> {
         match &self.value {
             Value::Buffer(buffer) => Some(buffer),

@@ -1,5 +1,7 @@
 //! What a launch left behind, in a size that does not grow with its buffers.
 
+use std::hash::{DefaultHasher, Hasher};
+
 use serde::{Deserialize, Serialize};
 
 use super::number::{Number, lanes};
@@ -33,6 +35,8 @@ pub struct Summary {
     pub nan_count: u64,
     /// Whether it met its `[expect]`, if it has one.
     pub as_expected: Option<bool>,
+    /// Of a buffer that the kernel may write.
+    pub digest: Option<u64>,
     /// The first elements' bytes.
     pub head: Vec<u8>,
     /// Means of equal stretches, in one row.
@@ -92,8 +96,28 @@ impl Shrinker {
     }
 }
 
+/// Tells whether two launches left the same numbers in a buffer. Padding does not count.
+#[derive(Default)]
+pub struct Digest(DefaultHasher);
+
+impl Digest {
+    pub fn add(&mut self, element: &Element, bytes: &[u8]) {
+        if element.packed_size() == element.size {
+            return self.0.write(bytes);
+        }
+        for whole in bytes.chunks_exact(element.size) {
+            element.lanes.iter().for_each(|lane| self.0.write(&whole[lane.offset..][..lane.scalar.size()]));
+        }
+    }
+
+    pub fn finish(self) -> u64 {
+        self.0.finish()
+    }
+}
+
 /// Takes a buffer piece by piece.
 pub struct Summariser {
+    digest: Option<Digest>,
     summary: Summary,
     seen: u64,
     plot: Shrinker,
@@ -112,17 +136,25 @@ impl Summariser {
             maximum: None,
             nan_count: 0,
             as_expected: None,
+            digest: None,
             head: Vec::new(),
             plot: Grid::default(),
             shape: buffer.shape,
             map: None,
         };
         let map = buffer.shape.map(|shape| Shrinker::new(shape, MAP_SIDE));
-        Self { plot: Shrinker::new((summary.count, 1), PLOT_POINTS), map, summary, seen: 0 }
+        Self {
+            plot: Shrinker::new((summary.count, 1), PLOT_POINTS),
+            map,
+            summary,
+            seen: 0,
+            digest: buffer.is_writable.then(Digest::default),
+        }
     }
 
     pub fn add(&mut self, bytes: &[u8]) {
         let summary = &mut self.summary;
+        self.digest.iter_mut().for_each(|digest| digest.add(&summary.element, bytes));
         if self.seen == 0 {
             summary.head = bytes[..bytes.len().min(HEAD_ELEMENTS * summary.element.size)].to_vec();
         }
@@ -153,7 +185,13 @@ impl Summariser {
     }
 
     pub fn finish(self, as_expected: Option<bool>) -> Summary {
-        Summary { plot: self.plot.grid(), map: self.map.map(Shrinker::grid), as_expected, ..self.summary }
+        Summary {
+            plot: self.plot.grid(),
+            map: self.map.map(Shrinker::grid),
+            as_expected,
+            digest: self.digest.map(Digest::finish),
+            ..self.summary
+        }
     }
 }
 

@@ -11,7 +11,7 @@ use crate::source::survey::required_local;
 use crate::source::tree::Function;
 use crate::text;
 
-const ADVICE: &str = "Every work-item of a group must reach the same barriers, equally often. Keep the barrier out of the branch, and guard only the work: return after the last barrier, not before it.";
+pub const ADVICE: &str = "Every work-item of a group must reach the same barriers, equally often. Keep the barrier out of the branch, and guard only the work: return after the last barrier, not before it.";
 
 fn padded(sizes: &[u64], filler: u64) -> [u64; 3] {
     [0, 1, 2].map(|axis| sizes.get(axis).copied().unwrap_or(filler))
@@ -38,11 +38,9 @@ fn verdict(code: &Code, kernel: &Function, has_barrier: &[bool]) -> Verdict {
     verdicts.into_iter().next().filter(|_| is_sure).unwrap_or(Verdict::Unknown)
 }
 
+/// With as many dimensions as it takes to tell it from the other.
 fn work_item(id: [u64; 3], other: [u64; 3]) -> String {
-    match (0..3).rfind(|&axis| id[axis] != 0 || other[axis] != 0) {
-        None | Some(0) => id[0].to_string(),
-        Some(last) => format!("({})", text::joined(&id[..=last], ", ")),
-    }
+    text::work_item(&id[..=(0..3).rfind(|&axis| id[axis] != 0 || other[axis] != 0).unwrap_or(0)])
 }
 
 fn finding(code: &Code, collective: &Collective, verdict: &Verdict) -> Finding {
@@ -54,7 +52,7 @@ fn finding(code: &Code, collective: &Collective, verdict: &Verdict) -> Finding {
             (
                 Severity::Error,
                 format!(
-                    "work-item {reaches} waits at this barrier, but work-item {misses} of its group does not come, because of `{condition}`"
+                    "{reaches} waits at this barrier, but {misses} of its group does not come, because of `{condition}`"
                 ),
             )
         }

@@ -26,6 +26,7 @@ mod uninitialized;
 mod vector_literal;
 mod work_group_size;
 
+pub use divergent_barrier::ADVICE as BARRIER_ADVICE;
 pub use private_memory::USUAL_LIMIT as PRIVATE_LIMIT;
 
 use crate::device::target::Target;

@@ -9,6 +9,12 @@ use crate::source::lexer::{self, TokenKind};
 use crate::source::program::Program;
 use crate::text;
 
+/// For findings that come after the rules', which have had the warnings.
+pub fn remove_allowed(findings: &mut Vec<Finding>, program: &Program) {
+    apply(findings, program);
+    findings.retain(|finding| finding.rule != Rule::BadInput);
+}
+
 /// Also warns of a name that is no rule.
 pub fn apply(findings: &mut Vec<Finding>, program: &Program) {
     let mut allowed = HashSet::new();

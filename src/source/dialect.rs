@@ -65,6 +65,12 @@ impl Dialect {
         Self { version, features: None, is_32_bit: false, takes_ptx: true, macros }
     }
 
+    pub fn has_generic_space(&self) -> bool {
+        let is_listed =
+            self.features.as_ref().is_none_or(|all| all.iter().any(|name| name == "__opencl_c_generic_address_space"));
+        self.version == 200 || self.version > 200 && is_listed
+    }
+
     fn consistent_features(&self) -> Option<Vec<&str>> {
         let mut features: Vec<&str> = self
             .features
@@ -109,8 +115,13 @@ impl Dialect {
             vec![format!("--target={target}"), format!("-cl-std=CL{}", version_name(self.version.min(300)))];
         flags.extend(["-Wuninitialized", "-Wno-macro-redefined", "-Wno-builtin-macro-redefined"].map(str::to_owned));
         flags.extend(has_ptx.then(|| "-Dasm=__asm__".to_owned()));
-        // Only the full header, which takes ten times as long, declares Intel's functions.
-        if mentions(unit, "intel_", |word| word.starts_with("intel_sub_group")) {
+        // Only the full header, which takes ten times as long, declares Intel's functions, and
+        // in release 14 those that store floats as halves on a device without `half`.
+        let is_half_transfer =
+            |word: &str| (word.starts_with("vload") || word.starts_with("vstore")) && word.contains("_half");
+        if mentions(unit, "intel_", |word| word.starts_with("intel_sub_group"))
+            || mentions(unit, "_half", is_half_transfer)
+        {
             flags.extend(["-cl-no-stdinc", "-include", "opencl-c.h"].map(str::to_owned));
         }
         match self.consistent_features() {

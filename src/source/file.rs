@@ -120,10 +120,15 @@ impl SourceFile {
         self.text[start..].split('\n').next()
     }
 
+    /// The number of the line that holds a byte, and where it starts.
+    pub fn line_at(&self, byte: usize) -> (usize, usize) {
+        let line = self.line_starts().partition_point(|&start| start <= byte);
+        (line, self.line_starts()[line - 1])
+    }
+
     /// The part of a byte range that is on its first line.
     pub fn place(&self, span: Range<usize>) -> Place {
-        let line = self.line_starts().partition_point(|&start| start <= span.start);
-        let start = self.line_starts()[line - 1];
+        let (line, start) = self.line_at(span.start);
         let text = self.line(line).unwrap_or_default();
         let first = text::chars_before(text, span.start - start);
         let end = text::chars_before(text, span.end.saturating_sub(start));

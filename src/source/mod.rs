@@ -4,6 +4,7 @@ pub mod calls;
 #[allow(unsafe_code)]
 pub mod clang;
 pub mod dialect;
+pub mod expanded;
 pub mod facts;
 pub mod file;
 pub mod flow;

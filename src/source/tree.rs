@@ -40,6 +40,7 @@ pub struct Type {
     pub alignment: u64,
     pub space: Option<Space>,
     pub is_const: bool,
+    pub is_volatile: bool,
 }
 
 #[derive(Debug, Default)]
@@ -78,6 +79,7 @@ pub struct Variable {
     /// `None` at program scope.
     pub owner: Option<FunctionId>,
     pub is_parameter: bool,
+    /// Of it, or of any part of it.
     pub is_address_taken: bool,
 }
 
@@ -91,6 +93,7 @@ pub struct Function {
     /// Its declaration, printed with macros expanded.
     pub heading: String,
     pub parameters: Vec<VariableId>,
+    pub result: TypeId,
     /// `None` where it is only declared.
     pub body: Option<Node>,
     pub is_kernel: bool,
@@ -233,12 +236,21 @@ impl Tree {
         self.files.get(span.file).and_then(|file| file.text.get(span.range())).unwrap_or_default()
     }
 
+    pub fn is_assembly(&self, node: &Node) -> bool {
+        let first = || super::lexer::tokens(self.text(node.span)).next();
+        node.kind == Kind::Other && first().is_some_and(|token| token.text.trim_matches('_') == "asm")
+    }
+
     pub fn type_of(&self, node: &Node) -> &Type {
         &self.types[node.ty]
     }
 
     pub fn variable_type(&self, id: VariableId) -> &Type {
         &self.types[self.variables[id].ty]
+    }
+
+    pub fn is_private(&self, id: VariableId) -> bool {
+        self.variables[id].owner.is_some() && self.variable_type(id).space.is_none_or(|space| space == Space::Private)
     }
 
     pub fn pointee(&self, ty: &Type) -> Option<&Type> {

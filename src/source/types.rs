@@ -78,6 +78,11 @@ impl Element {
         }
     }
 
+    /// Without padding.
+    pub fn packed_size(&self) -> usize {
+        self.lanes.iter().map(|lane| lane.scalar.size()).sum()
+    }
+
     /// A built-in type by any of its spellings: `uint4`, `unsigned long int`, `atomic_int`.
     pub fn named(spelling: &str) -> Option<Self> {
         let words: Vec<&str> = spelling.split_whitespace().collect();

@@ -20,6 +20,8 @@ pub enum Command {
     Run,
     Repeat,
     Build,
+    ToggleRaces,
+    FailureMap,
     Cancel,
     NextFinding,
     PreviousFinding,
@@ -109,6 +111,8 @@ pub const TABLE: &[Entry] = table! {
         Run, ["F5", "Ctrl-R"], "run", "Run the kernel";
         Repeat, ["F6"], "time", "Time the kernel over repeated launches";
         Build, ["F7", "Ctrl-B"], "build", "Build the program";
+        ToggleRaces, ["Alt-R"], "", "Look for data races too, or stop doing so";
+        FailureMap, ["Alt-M"], "map", "Show which work-items failed";
         Cancel, ["Esc"], "", "Cancel the job, or step back";
         NextFinding, ["F8"], "next finding", "Go to the next finding";
         PreviousFinding, ["Shift-F8"], "", "Go to the previous finding";

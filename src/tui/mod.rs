@@ -31,6 +31,7 @@ pub struct Start {
     pub device: Option<String>,
     pub targets: Vec<crate::device::Device>,
     pub overrides: Overrides,
+    pub looks_for_races: bool,
 }
 
 enum Message {

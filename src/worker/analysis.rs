@@ -1,18 +1,23 @@
 //! Has the front end's helper review a program, and reconciles its findings with a driver's.
 
+use serde::de::DeserializeOwned;
+
 use super::job::Work;
 use super::process::{Fault, Helper, Watch, describe_end};
 use super::{Context, pool, probe};
+use crate::device::Device;
 use crate::device::target::Target;
 use crate::explain::messages::quoted_name;
-use crate::finding::{Finding, Rule, Severity};
+use crate::finding::{Finding, Place, Rule, Severity};
+use crate::launch::plan::Launch;
 use crate::limits;
 use crate::protocol::{NoReview, Phase, Request};
 use crate::rules::review::{Review, review_launch_only};
+use crate::sanitize::{Checks, Instrumented};
 
-const OFF: &str = "Only the launch's sizes were checked. Findings as you type, the rules on types, memory, recursion and barriers, and struct arguments are off.";
+const OFF: &str = "Only the launch's sizes were checked. Findings as you type, the checked launch, the rules on types, memory, recursion and barriers, and struct arguments are off.";
 
-fn ask(request: &Request, context: &Context) -> Result<Result<Review, NoReview>, Fault> {
+fn ask<T: DeserializeOwned>(request: &Request, context: &Context, is_sound: fn(&T) -> bool) -> Result<T, Fault> {
     let mut slot = pool::claim(&context.pool.analyst, context.cancelled)?;
     let mut helper = slot.take().and_then(Helper::if_alive).map_or_else(|| Helper::start(None), Ok)?;
     let watch = Watch {
@@ -22,30 +27,55 @@ fn ask(request: &Request, context: &Context) -> Result<Result<Review, NoReview>,
     };
     let answer = helper.call(request, Phase::Analysing, &watch)?;
     // After a crash that libclang caught, its state is not to be trusted.
-    *slot = (!matches!(answer, Err(NoReview::Failed(_)))).then_some(helper);
+    *slot = is_sound(&answer).then_some(helper);
     Ok(answer)
+}
+
+fn live(work: &Work, device: &Device, context: &Context) -> Target {
+    Target { device: device.clone(), is_live: true, macros: probe::macros(&work.task.program, device, context) }
+}
+
+fn describe(fault: Fault) -> Option<String> {
+    match fault {
+        Fault::Cancelled => None,
+        Fault::Unusable(why) => Some(why),
+        Fault::Died { status, .. } => Some(format!("libclang crashed with {}", describe_end(status))),
+        Fault::TimedOut { limit, .. } => Some(format!("it passed the limit of {} s", limit.as_secs())),
+    }
+}
+
+/// `None` if the job was cancelled. The error says why the program cannot be checked.
+pub(super) fn instrument(
+    work: &Work,
+    device: &Device,
+    launch: &Launch,
+    checks: &Checks,
+    context: &Context,
+) -> Option<Result<Instrumented, String>> {
+    let request = Request::Instrument {
+        program: Box::new(work.task.program.clone()),
+        launch: Box::new(launch.clone()),
+        target: Box::new(live(work, device, context)),
+        checks: checks.clone(),
+    };
+    ask(&request, context, Result::is_ok).map_or_else(|fault| describe(fault).map(Err), Some)
 }
 
 /// `None` if the job was cancelled. Whatever happens to the front end, the launch is still reviewed.
 pub(super) fn review(work: &Work, context: &Context) -> Option<Review> {
-    let live = work.device.iter().map(|device| Target {
-        device: device.clone(),
-        is_live: true,
-        macros: probe::macros(&work.task.program, device, context),
-    });
+    let live = work.device.iter().map(|device| live(work, device, context));
     let absent =
         work.targets.iter().map(|device| Target { device: device.clone(), is_live: false, macros: Vec::new() });
     let targets: Vec<Target> = live.chain(absent).collect();
     let lost = |why: String| Finding::note(Rule::Crash, format!("the analysis was lost: {why}")).help(OFF);
-    let note = match ask(&Request::Review { task: Box::new(work.task.clone()), targets: targets.clone() }, context) {
+    let request = Request::Review { task: Box::new(work.task.clone()), targets: targets.clone() };
+    let note = match ask(&request, context, |answer| !matches!(answer, Err(NoReview::Failed(_)))) {
         Ok(Ok(review)) => return Some(review),
-        Err(Fault::Cancelled) => return None,
         Ok(Err(NoReview::Missing(why))) => Finding::note(Rule::MissingFeature, format!("the static checks are off: {why}"))
             .help(OFF)
             .help("Install clang and libclang 14 or later (clang and libclang-dev on Debian and Ubuntu), or set LIBCLANG_PATH."),
-        Ok(Err(NoReview::Failed(why))) | Err(Fault::Unusable(why)) => lost(why),
-        Err(Fault::Died { status, .. }) => lost(format!("libclang crashed with {}", describe_end(status))),
-        Err(Fault::TimedOut { limit, .. }) => lost(format!("it passed the limit of {} s", limit.as_secs())),
+        Ok(Err(NoReview::Failed(why))) => lost(why),
+        Err(fault) => lost(describe(fault)?),
     };
     let mut review = review_launch_only(&work.task, &targets);
     review.findings.push(note);
@@ -91,19 +121,35 @@ pub(super) fn reconcile(own: &mut Vec<Finding>, from_driver: Vec<Finding>, has_b
 
 /// A launch that fails over a limit that a rule warned of is that rule's fault, now proven.
 pub(super) fn confirm(findings: &mut Vec<Finding>, reviewed: usize) {
-    let Some(failure) = findings.get(reviewed).cloned() else { return };
+    let Some(at) = (reviewed..findings.len()).find(|&at| findings[at].is_error()) else { return };
+    let failure = findings[at].clone();
     let explains = |warning: &&mut Finding| match warning.rule {
         _ if warning.severity != Severity::Warning => false,
         Rule::LocalMemory | Rule::PrivateMemory | Rule::ConstantMemory => {
             matches!(failure.rule, Rule::Crash | Rule::ApiError | Rule::ArgumentMismatch)
         }
-        rule => rule == failure.rule,
+        rule => rule == failure.rule && !rule.is_found_by_running(),
     };
     if let Some(warning) = findings[..reviewed].iter_mut().find(explains) {
         warning.message += &format!("; {}", failure.message);
         (warning.severity, warning.code, warning.output) = (Severity::Error, failure.code, failure.output);
-        findings.remove(reviewed);
+        findings.remove(at);
     }
+}
+
+/// What a launch saw happen takes the place of what the rules expected there.
+pub(super) fn supersede(findings: &mut Vec<Finding>, reviewed: usize) {
+    let seen = findings.split_off(reviewed);
+    let is_about = |later: &Finding, earlier: &Finding| {
+        let names_line = |(place, _): &(Place, String)| {
+            earlier.place.as_ref().is_some_and(|own| (own.line, &own.file) == (place.line, &place.file))
+        };
+        later.rule == earlier.rule && (later.is_on_line_of(earlier) || later.related.iter().any(names_line))
+    };
+    findings.retain(|earlier| {
+        !(earlier.rule.is_found_by_running() && seen.iter().any(|later| later.is_error() && is_about(later, earlier)))
+    });
+    findings.extend(seen);
 }
 
 #[cfg(test)]

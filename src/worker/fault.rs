@@ -1,5 +1,7 @@
 //! Says what a helper's death or silence means to the user.
 
+use std::time::Duration;
+
 use super::process::{Fault, describe_end};
 use crate::finding::{Finding, Rule};
 use crate::protocol::Phase;
@@ -26,6 +28,17 @@ fn crash_advice(phase: Phase, end: &str) -> &'static str {
     }
 }
 
+pub const MORE_TIME: &str = "If it only needs longer, raise --timeout, or `timeout` in the launch block.";
+
+pub fn timed_out(limit: Duration) -> Finding {
+    Finding::error(
+        Rule::Timeout,
+        format!("the kernel did not finish within {} s, and was stopped", limit.as_secs_f64()),
+    )
+    .help("Look for a loop that never ends, or a barrier that only some work-items reach.")
+    .help(MORE_TIME)
+}
+
 /// `None` for a job that the user cancelled.
 pub fn finding(fault: &Fault, printed: &str) -> Option<Finding> {
     let under = |phase: Phase, rule: Rule| if phase == Phase::Listing { Rule::BrokenDriver } else { rule };
@@ -37,12 +50,7 @@ pub fn finding(fault: &Fault, printed: &str) -> Option<Finding> {
             Finding::error(under(phase, Rule::Crash), format!("the driver crashed with {end} while {phase}"))
                 .help(crash_advice(phase, &end))
         }
-        Fault::TimedOut { phase: Phase::Running | Phase::Repeating, limit } => Finding::error(
-            Rule::Timeout,
-            format!("the kernel did not finish within {} s, and was stopped", limit.as_secs_f64()),
-        )
-        .help("Look for a loop that never ends, or a barrier that only some work-items reach.")
-        .help("If it only needs longer, raise --timeout, or `timeout` in the launch block."),
+        Fault::TimedOut { phase: Phase::Running | Phase::Repeating, limit } => timed_out(limit),
         Fault::TimedOut { phase, limit } => {
             let advice = match phase {
                 Phase::Building | Phase::Starting => {

@@ -8,6 +8,8 @@ use crate::launch::form::Field;
 use crate::launch::results::Outcome;
 use crate::launch::spec::Task;
 use crate::protocol::{Phase, Samples};
+use crate::sanitize::verdict::FailureMap;
+use crate::sanitize::{Coverage, Instrumented};
 use crate::source::facts::Facts;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -31,8 +33,9 @@ pub struct Work {
     pub device: Option<Device>,
     /// Devices that are elsewhere, and that the program must suit too.
     pub targets: Vec<Device>,
-    /// No rule has a say: the driver alone does.
+    /// No rule has a say, and nothing is rewritten: the driver alone does.
     pub is_unchecked: bool,
+    pub looks_for_races: bool,
 }
 
 impl Work {
@@ -46,6 +49,8 @@ impl Work {
 pub enum Goal {
     Check,
     Build,
+    /// Of every kernel; a run builds only its own.
+    BuildChecked,
     Run,
     Repeat,
 }
@@ -102,8 +107,53 @@ pub struct Report {
     pub launched: Option<Launched>,
     /// The kernel's `printf`.
     pub printed: String,
+    pub checked: Option<Checked>,
+    pub failure_map: Option<FailureMap>,
     pub outcome: Option<Outcome>,
     pub samples: Option<Samples>,
+}
+
+/// A checked launch that ran to its end.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Checked {
+    pub kernel_ns: u64,
+    pub races: bool,
+    pub proven_sites: usize,
+    pub checked_sites: usize,
+    pub unchecked_sites: usize,
+    /// Device memory, beyond the launch's own.
+    pub extra_bytes: u64,
+    /// Whether the original then left the same outputs.
+    pub outputs_match: Option<bool>,
+}
+
+impl Checked {
+    pub fn new(program: &Instrumented, races: bool, kernel_ns: u64) -> Self {
+        let Coverage { proven, checked, unchecked } = &program.coverage;
+        let extra_bytes = 4 * program.layout.words + 8 * program.layout.cells;
+        Self {
+            kernel_ns,
+            races,
+            proven_sites: *proven,
+            checked_sites: *checked,
+            unchecked_sites: unchecked.len(),
+            extra_bytes,
+            outputs_match: None,
+        }
+    }
+}
+
+impl std::fmt::Display for Checked {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let what = if self.races { "checked for races too" } else { "checked" };
+        let (time, sites) =
+            (crate::text::nanoseconds(self.kernel_ns), crate::text::counted(self.checked_sites as u64, "site"));
+        write!(
+            f,
+            "{what} in {time}: {sites} watched, {} proven safe, {} unchecked",
+            self.proven_sites, self.unchecked_sites
+        )
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -6,8 +6,7 @@ use super::Context;
 use super::process::{Fault, Watch};
 use crate::device::Device;
 use crate::finding::Finding;
-use crate::launch::data::{Data, Source};
-use crate::launch::plan::{Argument, Buffer, Launch, Value};
+use crate::launch::plan::{Argument, Launch};
 use crate::launch::results::Outcome;
 use crate::limits;
 use crate::protocol::{Built, Phase, Request};
@@ -56,15 +55,7 @@ fn kernel(names: &[String]) -> String {
 }
 
 fn launch() -> Launch {
-    let data = Data { count: ANSWER_BYTES as u64, source: Source::Repeat(Vec::new()) };
-    let value = Value::Buffer(Box::new(Buffer { data, is_writable: true, expected: None, shape: None }));
-    let out = Argument {
-        name: "out".to_owned(),
-        element: Element::vector(Scalar::Char, 1),
-        value,
-        is_guessed: false,
-        place: None,
-    };
+    let out = Argument::zeros("out", Element::vector(Scalar::Char, 1), ANSWER_BYTES as u64);
     Launch { kernel: "probe".to_owned(), global: vec![1], arguments: vec![out], ..Launch::default() }
 }
 

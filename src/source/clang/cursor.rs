@@ -86,6 +86,7 @@ impl<'u> Cursor<'u> {
     queries! { raw:
         name -> String = owned(clang_getCursorSpelling(raw));
         ty -> Ty<'u> = ty(clang_getCursorType(raw));
+        result -> Ty<'u> = ty(clang_getCursorResultType(raw));
         underlying -> Ty<'u> = ty(clang_getTypedefDeclUnderlyingType(raw));
         enum_integer -> Ty<'u> = ty(clang_getEnumDeclIntegerType(raw));
         referenced -> Self = cursor(clang_getCursorReferenced(raw));
@@ -146,6 +147,7 @@ impl<'u> Ty<'u> {
         alignment -> u64 = clang_Type_getAlignOf(raw).try_into().unwrap_or(0);
         address_space -> u32 = clang_getAddressSpace(raw);
         is_const -> bool = clang_isConstQualifiedType(raw) != 0;
+        is_volatile -> bool = clang_isVolatileQualifiedType(raw) != 0;
         declaration -> Cursor<'u> = cursor(clang_getTypeDeclaration(raw));
         fields -> Vec<Cursor<'u>> = {
             let mut found = Vec::new();

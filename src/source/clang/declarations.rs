@@ -128,8 +128,17 @@ impl<'u> Converter<'u> {
         let (size, alignment) =
             if matches!(shape, Shape::Opaque | Shape::Void) { (0, 0) } else { (written.size(), written.alignment()) };
         let name = without_qualifiers(&written.name());
-        self.tree.types[id] = Type { name, aliases, shape, size, alignment, space, is_const: canonical.is_const() };
+        let (is_const, is_volatile) = (canonical.is_const(), canonical.is_volatile());
+        self.tree.types[id] = Type { name, aliases, shape, size, alignment, space, is_const, is_volatile };
         id
+    }
+
+    /// A parameter that is written as an array is a pointer, and so is what is computed from it.
+    pub fn decayed(&mut self, ty: TypeId) -> TypeId {
+        let Shape::Array(element, _) = self.tree.types[ty].shape else { return ty };
+        let name = format!("{} *", self.tree.types[element].name);
+        self.tree.types.push(Type { name, shape: Shape::Pointer(element), size: 8, alignment: 8, ..Type::default() });
+        self.tree.types.len() - 1
     }
 
     fn shape(&mut self, ty: Ty<'u>) -> Shape {
@@ -179,19 +188,8 @@ impl<'u> Converter<'u> {
             return known;
         }
         let is_parameter = cursor.kind() == CXCursor_ParmDecl;
-        let mut ty = self.ty(cursor.ty());
-        // A parameter that is written as an array is a pointer.
-        if let (Shape::Array(element, _), true) = (&self.tree.types[ty].shape, is_parameter) {
-            let name = format!("{} *", self.tree.types[*element].name);
-            self.tree.types.push(Type {
-                name,
-                shape: Shape::Pointer(*element),
-                size: 8,
-                alignment: 8,
-                ..Type::default()
-            });
-            ty = self.tree.types.len() - 1;
-        }
+        let written = self.ty(cursor.ty());
+        let ty = if is_parameter { self.decayed(written) } else { written };
         let (name_span, span) = (self.name_span(cursor), self.span(cursor));
         self.tree.variables.push(Variable {
             name: cursor.name(),
@@ -236,6 +234,7 @@ impl<'u> Converter<'u> {
                 span,
                 heading: cursor.heading(),
                 parameters,
+                result: self.ty(cursor.result()),
                 body,
                 ..Function::default()
             };

@@ -6,6 +6,7 @@
 mod cursor;
 mod declarations;
 mod operators;
+mod preprocess;
 mod statements;
 
 use std::ffi::CString;
@@ -26,6 +27,8 @@ pub struct FrontEnd {
     index: CXIndex,
     /// The folder of `opencl-c-base.h`.
     headers: PathBuf,
+    /// The `clang` of the same release.
+    program: PathBuf,
 }
 
 fn major_version(text: &str) -> Option<&str> {
@@ -39,16 +42,16 @@ fn resource_folder(program: &Path) -> Option<PathBuf> {
 }
 
 /// libclang does not find its own headers for a SPIR target. Its release's `clang` program knows them.
-fn find_headers(major: &str, of_plain_clang: Option<PathBuf>) -> Option<PathBuf> {
+fn find_program(major: &str, of_plain_clang: Option<PathBuf>) -> Option<(PathBuf, PathBuf)> {
     let library = get_library()?.path().canonicalize().ok()?;
     let programs = [format!("clang-{major}").into(), library.parent()?.with_file_name("bin").join("clang")];
-    let folders = of_plain_clang.into_iter().chain(programs.iter().filter_map(|program| resource_folder(program)));
+    let others = programs.into_iter().filter_map(|program: PathBuf| Some((resource_folder(&program)?, program)));
     let is_same_release =
-        |folder: &PathBuf| folder.file_name().is_some_and(|name| major_version(&name.to_string_lossy()) == Some(major));
-    folders
-        .filter(is_same_release)
-        .map(|folder| folder.join("include"))
-        .find(|folder| folder.join("opencl-c-base.h").is_file())
+        |folder: &Path| folder.file_name().is_some_and(|name| major_version(&name.to_string_lossy()) == Some(major));
+    (of_plain_clang.map(|folder| (folder, "clang".into())).into_iter().chain(others))
+        .filter(|(folder, _)| is_same_release(folder))
+        .map(|(folder, program)| (program, folder.join("include")))
+        .find(|(_, headers)| headers.join("opencl-c-base.h").is_file())
 }
 
 /// clang-sys would search every library folder for the newest libclang, which is slow, and whose
@@ -76,10 +79,10 @@ impl FrontEnd {
         if major.parse().is_ok_and(|major: u32| major < 14) {
             return Err(format!("libclang {major} is older than 14"));
         }
-        let headers = find_headers(major, of_plain_clang)
+        let (program, headers) = find_program(major, of_plain_clang)
             .ok_or_else(|| format!("libclang {major} has no clang {major} to go with it"))?;
         // SAFETY: as above. The index lives as long as the process.
-        Ok(Self { index: unsafe { clang_createIndex(0, 0) }, headers })
+        Ok(Self { index: unsafe { clang_createIndex(0, 0) }, headers, program })
     }
 
     /// Half-typed source gives a partial tree; the error is for libclang's own failure.

@@ -34,14 +34,31 @@ impl<'u> Converter<'u> {
         let declared = (cursor.kind() == CXCursor_VarDecl).then(|| self.variable(cursor));
         node.children = operands.iter().map(|operand| self.node(*operand)).collect();
         node.kind = declared.map_or_else(|| self.kind(cursor, &operands, &mut node), Kind::Declare);
-        if let Kind::Variable(id) = node.kind {
-            node.ty = self.tree.variables[id].ty;
-        }
-        if let Some(id) = node.children.first().filter(|_| node.kind == Kind::AddressOf).and_then(Node::variable) {
-            self.tree.variables[id].is_address_taken = true;
-        }
+        node.ty = match node.kind {
+            Kind::Variable(id) => self.tree.variables[id].ty,
+            Kind::Parenthesised => node.children[0].ty,
+            Kind::Implicit | Kind::Binary(_) | Kind::Assign(_) | Kind::Step { .. } | Kind::Conditional => {
+                self.decayed(node.ty)
+            }
+            _ => node.ty,
+        };
+        self.note_escapes(&node);
         node.constant = self.constant(cursor, &node);
         node
+    }
+
+    /// An array's address is taken by any use but a subscript.
+    fn note_escapes(&mut self, node: &Node) {
+        if matches!(node.kind, Kind::Index | Kind::Implicit | Kind::Parenthesised) {
+            return;
+        }
+        for child in &node.children {
+            let escapes =
+                node.kind == Kind::AddressOf || matches!(self.tree.type_of(child.bare()).shape, Shape::Array(..));
+            if let Some(id) = self.tree.root(child).filter(|_| escapes) {
+                self.tree.variables[id].is_address_taken = true;
+            }
+        }
     }
 
     /// Asks clang only where the answer can be yes, which keeps this linear.
@@ -110,7 +127,7 @@ impl<'u> Converter<'u> {
                 let is_of_vector = matches!(self.tree.innermost(self.tree.type_of(inner)).shape, Shape::Vector(..));
                 let is_longer = !cursor.location().is(operands[0].location()) || inner.span.end < node.span.end;
                 let is_narrower = self.tree.type_of(node).size < self.tree.innermost(self.tree.type_of(inner)).size;
-                let is_value = !matches!(self.tree.type_of(node).shape, Shape::Pointer(_) | Shape::Bool);
+                let is_value = matches!(self.tree.type_of(node).shape, Shape::Scalar(_) | Shape::Vector(..));
                 if is_of_vector && is_value && (is_narrower || is_longer && inner.span.start == node.span.start) {
                     Kind::Member
                 } else {

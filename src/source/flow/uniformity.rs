@@ -288,7 +288,7 @@ impl<'t> Walk<'_, 't> {
     fn call(&mut self, node: &'t Node) -> Dependence {
         let arguments: Vec<Dependence> = node.children.iter().map(|argument| self.visit(argument)).collect();
         let any = arguments.iter().copied().fold(Dependence::default(), Dependence::join);
-        let result = match &node.kind {
+        match &node.kind {
             Kind::Call(id) => {
                 let callee = &self.summaries[*id];
                 for inner in &callee.collectives {
@@ -306,25 +306,22 @@ impl<'t> Walk<'_, 't> {
                 Dependence::at(Level::Maybe)
             }
             _ => any.doubted(),
-        };
-        // A callee may write anything into a variable whose address it gets.
-        for argument in node.children.iter().map(Node::bare).filter(|argument| argument.kind == Kind::AddressOf) {
-            if let Some(id) = self
-                .tree
-                .root(&argument.children[0])
-                .filter(|&id| self.tree.variable_type(id).space != Some(Space::Local))
-            {
-                self.set(id, Dependence::at(Level::Maybe));
-            }
         }
-        result
+    }
+
+    /// Whoever has a private variable's address may write anything into it.
+    fn may_change_unseen(&self, id: VariableId) -> bool {
+        self.tree.variables[id].is_address_taken && self.tree.is_private(id)
     }
 
     fn visit(&mut self, node: &'t Node) -> Dependence {
         let nothing = Dependence::default();
         match (&node.kind, node.children.as_slice()) {
             _ if node.constant.is_some() => return nothing,
-            (Kind::Variable(id), _) => return self.variables.get(id).copied().unwrap_or_default(),
+            (Kind::Variable(id), _) => {
+                let own = self.variables.get(id).copied().unwrap_or_default();
+                return if self.may_change_unseen(*id) { own.join(Dependence::at(Level::Maybe)) } else { own };
+            }
             (Kind::Declare(id), value) => {
                 let value = self.all(value);
                 self.set(*id, value);

@@ -77,6 +77,7 @@ impl App {
             Command::NextFinding => !self.project().findings().is_empty(),
             Command::Activate | Command::Details if self.focus == Pane::Log => !self.project().findings().is_empty(),
             Command::Mend => self.mendable().is_some(),
+            Command::FailureMap => self.project().report().is_some_and(|report| report.failure_map.is_some()),
             Command::RawLog => self.project().last.is_some(),
             Command::WriteLaunch => self.project().form.iter().any(|field| field.origin != Origin::Written),
             Command::Save => self.document().is_modified() || self.document().path.is_none(),
@@ -89,6 +90,8 @@ impl App {
             Command::Run => self.start(Goal::Run),
             Command::Repeat => self.start(Goal::Repeat),
             Command::Build => self.start(Goal::Build),
+            Command::ToggleRaces => self.toggle_races(),
+            Command::FailureMap => self.show_failure_map(),
             Command::Cancel => self.step_back(),
             Command::NextFinding | Command::PreviousFinding => {
                 self.go_to_neighbouring_finding(command == Command::NextFinding)

@@ -11,6 +11,7 @@ use crate::protocol::Phase;
 use crate::tui::commands::Pane;
 use crate::tui::document::Document;
 use crate::tui::editor::Change;
+use crate::tui::overlay::Page;
 use crate::tui::project::{self, Finished};
 use crate::tui::run_pane::{self, Table, View};
 use crate::worker::job::{Event, Fetch, Goal, Job, Report, Status, Work};
@@ -36,6 +37,7 @@ pub struct Jobs {
     pub drivers: Option<Vec<Driver>>,
     selector: Option<String>,
     pub targets: Vec<Device>,
+    pub looks_for_races: bool,
     running: Option<Running>,
     /// One request waits for the running job, or for a device; a newer one takes its place.
     waiting: Option<Goal>,
@@ -46,13 +48,14 @@ pub struct Jobs {
 }
 
 impl Jobs {
-    pub(super) fn new(worker: Worker, selector: Option<String>, targets: Vec<Device>) -> Self {
+    pub(super) fn new(worker: Worker, selector: Option<String>, targets: Vec<Device>, looks_for_races: bool) -> Self {
         Self {
             worker,
             listing: None,
             drivers: None,
             selector,
             targets,
+            looks_for_races,
             running: None,
             waiting: None,
             checking: None,
@@ -85,8 +88,14 @@ impl Jobs {
     }
 
     fn submit(&mut self, task: Task, goal: Goal) -> JobId {
-        let work =
-            Work { task, goal, device: self.device().cloned(), targets: self.targets.clone(), is_unchecked: false };
+        let work = Work {
+            task,
+            goal,
+            device: self.device().cloned(),
+            targets: self.targets.clone(),
+            is_unchecked: false,
+            looks_for_races: self.looks_for_races,
+        };
         self.worker.submit(Job::Work(Box::new(work)))
     }
 
@@ -171,6 +180,21 @@ impl App {
                 self.say(finding.message.clone());
                 self.project_mut().live = vec![finding];
             }
+        }
+    }
+
+    pub(super) fn toggle_races(&mut self) {
+        self.jobs.looks_for_races ^= true;
+        self.say(match self.jobs.looks_for_races {
+            true => "Runs now look for data races too, which takes longer.",
+            false => "Runs no longer look for data races.",
+        });
+    }
+
+    pub(super) fn show_failure_map(&mut self) {
+        match self.project().report().and_then(|report| report.failure_map.as_ref()) {
+            Some(map) => self.overlays.push(Page::open("Work-items that failed", &map.to_string())),
+            None => self.say("No work-item failed a check in the last run."),
         }
     }
 

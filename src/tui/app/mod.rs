@@ -93,7 +93,7 @@ impl App {
             is_zoomed: false,
             overlays: Vec::new(),
             completion: None,
-            jobs: Jobs::new(worker, start.device, start.targets),
+            jobs: Jobs::new(worker, start.device, start.targets, start.looks_for_races),
             tree: DeviceTree::default(),
             log: Cursor::default(),
             run: RunPane::default(),

@@ -21,10 +21,11 @@ pub fn put(frame: &mut Frame, area: &mut Rect, line: Line) -> Rect {
 }
 
 pub fn header(frame: &mut Frame, app: &mut App, mut area: Rect) {
+    let races = if app.jobs.looks_for_races { "races on · " } else { "" };
     let (status, style) = match (app.jobs.activity(), app.jobs.choice()) {
         (Some(activity), _) => (format!("{activity}… {} cancels", key_of(Command::Cancel)), theme::WARNING),
         (_, Choice::Chosen(device)) => (
-            format!("{} · {}", clipped(device.name(), usize::from(area.width) / 3), device.api_version()),
+            format!("{races}{} · {}", clipped(device.name(), usize::from(area.width) / 3), device.api_version()),
             theme::PLAIN,
         ),
         (_, Choice::Pending) => ("looking for devices…".to_owned(), theme::MUTED),
@@ -83,7 +84,7 @@ pub fn footer(frame: &mut Frame, app: &mut App, mut area: Rect) {
     let worth = |entry: &Entry| match entry.command {
         Command::Help | Command::Run | Command::NextPane => 4,
         Command::Palette => 3,
-        Command::Mend if app.is_available(Command::Mend) => 4,
+        command @ (Command::Mend | Command::FailureMap) if app.is_available(command) => 4,
         command if !app.is_available(command) => 0,
         _ if entry.scope != Scope::Everywhere => 3,
         Command::NextFinding | Command::Save | Command::Quit => 2,

@@ -88,12 +88,18 @@ fn form(frame: &mut Frame, app: &mut App, area: Rect) {
     }
 }
 
-fn summary_lines(report: &Report, width: u16) -> Vec<Line<'static>> {
+fn summary_lines(report: &Report, Rect { width, height, .. }: Rect) -> Vec<Line<'static>> {
     let (mark, style) = if report.status == Status::Ok { ("✔", theme::GOOD) } else { ("✖", theme::ERROR) };
     let launched = report.launched.as_ref().map(|launched| format!("  {}  {}", launched.kernel, launched.sizes()));
     let mut lines = vec![Line::from(vec![
         Span::styled(format!("{mark} {}", report.status), style),
         Span::raw(text::one_line(&launched.unwrap_or_default())),
+        match report.checked.as_ref().map(|checked| checked.unchecked_sites as u64) {
+            None if report.outcome.is_none() => Span::raw(""),
+            None => Span::styled("  unchecked", theme::WARNING),
+            Some(0) => Span::styled("  checked", theme::MUTED),
+            Some(gaps) => Span::styled(format!("  {} unchecked", text::counted(gaps, "site")), theme::WARNING),
+        },
     ])];
     if let Some((samples, spread)) =
         report.samples.as_ref().and_then(|samples| Some((samples, Spread::of(&samples.nanoseconds)?)))
@@ -111,6 +117,13 @@ fn summary_lines(report: &Report, width: u16) -> Vec<Line<'static>> {
             .iter()
             .map(|line| Line::styled(line.replace('\u{a0}', " "), theme::MUTED)),
     );
+    let details = report.checked.iter().filter(|_| height > 10);
+    lines.extend(details.flat_map(|checked| paragraph(&checked.to_string(), width, theme::MUTED)));
+    if let Some(map) = &report.failure_map {
+        let text =
+            format!("{} failed; {} shows which.", text::counted(map.failed, "work-item"), key_of(Command::FailureMap));
+        lines.extend(paragraph(&text, width, theme::PLAIN));
+    }
     if let Some(first) = report.printed.lines().next() {
         let count = text::counted(report.printed.lines().count() as u64, "line");
         lines.push(Line::raw(clipped(&format!("printed {count}: {first}"), width.into())));
@@ -156,7 +169,7 @@ fn results(frame: &mut Frame, app: &mut App, mut area: Rect) {
         plot::picture(frame, buffer, picture, app.has_colour);
         area = list;
     }
-    let summary = summary_lines(report, area.width);
+    let summary = summary_lines(report, area);
     let [top, list] = Layout::vertical([Length(summary.len() as u16), Fill(1)]).areas(area);
     draw_lines(frame, summary, top);
     let (mut lines, mut targets) = (Vec::new(), Vec::new());

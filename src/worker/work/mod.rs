@@ -1,4 +1,6 @@
-//! Takes a program as far as its job's goal: review, build, plan, launch, repeat.
+//! Takes a program as far as its job's goal: review, build, plan, check, launch, repeat.
+
+mod checked;
 
 use std::time::Duration;
 
@@ -10,8 +12,8 @@ use super::process::{Fault, Watch};
 use super::{Context, analysis, fault, signatures};
 use crate::device::Device;
 use crate::explain::codes::{ApiError, BUILD_PROGRAM_FAILURE, INVALID_BUILD_OPTIONS};
-use crate::explain::log;
 use crate::explain::report::NO_REASON;
+use crate::explain::{log, oclgrind};
 use crate::finding::{Finding, Rule, any_error};
 use crate::launch::form;
 use crate::launch::plan::{Launch, plan};
@@ -47,6 +49,7 @@ pub(super) fn perform(work: &Work, context: &Context) -> Report {
             slot: &mut slot,
             report: &mut report,
             launch_limit: limits::DEFAULT_LAUNCH_TIME,
+            holds_program: false,
         };
         report.status = run.reach_goal(is_exact).err().unwrap_or(Status::Ok);
     }
@@ -63,6 +66,8 @@ struct OnDevice<'a> {
     slot: &'a mut Slot,
     report: &'a mut Report,
     launch_limit: Duration,
+    /// The helper that built the program is still there.
+    holds_program: bool,
 }
 
 impl OnDevice<'_> {
@@ -81,24 +86,33 @@ impl OnDevice<'_> {
         let plan = plan(&self.work.task.spec, &kernels, &outline);
         self.report.form = plan.form;
         let launch = match plan.launch {
-            Err(finding) if self.work.goal > Goal::Build || early_plan > 0 => {
+            Err(finding) if self.work.goal >= Goal::Run || early_plan > 0 => {
                 return Err(self.stop(finding, Status::LaunchFailed));
             }
+            Ok(launch) if self.work.goal >= Goal::Run && self.may_be_checked() => launch,
             _ if any_error(&self.report.findings) => return Err(Status::Faulty),
-            Ok(launch) if self.work.goal > Goal::Build => launch,
+            _ if self.work.goal == Goal::BuildChecked => return self.build_all_checked(&kernels),
             _ => return Ok(()),
         };
         let earlier = self.report.findings.len();
         let result = self.launch(&launch);
         let guesses = form::guesses(&self.report.form);
-        for finding in &mut self.report.findings[earlier..] {
+        for finding in self.report.findings[earlier..].iter_mut().filter(|finding| finding.is_error()) {
             finding.place = finding.place.take().or_else(|| launch.kernel_place.clone());
             if let Some(guesses) = &guesses {
                 *finding = finding.clone().help(form::guess_warning(guesses));
             }
         }
         analysis::confirm(&mut self.report.findings, earlier);
+        analysis::supersede(&mut self.report.findings, earlier);
+        self.report.findings.sort_by_key(|finding| finding.severity);
         result
+    }
+
+    /// The checks survive some faults that the rules have found, and then tell more of them.
+    fn may_be_checked(&self) -> bool {
+        let survives = |rule: Rule| rule.is_found_by_running() && rule != Rule::DivergentBarrier;
+        self.report.findings.iter().all(|finding| !finding.is_error() || survives(finding.rule))
     }
 
     fn stop(&mut self, finding: Finding, status: Status) -> Status {
@@ -129,7 +143,7 @@ impl OnDevice<'_> {
             answer
         });
         let printed = match request {
-            Request::Launch(_) => {
+            Request::Launch(_) | Request::LaunchChecked(_) => {
                 self.report.printed = stdout;
                 stderr
             }
@@ -152,15 +166,21 @@ impl OnDevice<'_> {
                 (fault::finding(&fault, &printed), status)
             }
         };
-        *self.slot = Slot::default();
+        (*self.slot, self.holds_program) = (Slot::default(), false);
         self.report.findings.extend(finding);
         Err(status)
     }
 
+    fn compile(&mut self) -> Step<Built> {
+        let request = Request::Build { device: self.device.id.index, unit: self.work.task.program.unit() };
+        let built = self.ask(&request, Phase::Building, Status::BuildFailed)?;
+        self.holds_program = true;
+        Ok(built)
+    }
+
     fn build(&mut self) -> Step<Built> {
         let program = &self.work.task.program;
-        let request = Request::Build { device: self.device.id.index, unit: program.unit() };
-        let mut built: Built = self.ask(&request, Phase::Building, Status::BuildFailed)?;
+        let mut built = self.compile()?;
         let mut findings = log::findings(&built.log, |at| program.locate(at.file.as_deref(), at.line, at.column));
         if let Some(error) = &built.error {
             if !any_error(&findings) || error.number == INVALID_BUILD_OPTIONS {
@@ -193,6 +213,17 @@ impl OnDevice<'_> {
         }
     }
 
+    fn hear_simulator(&mut self, launch: &Launch) -> Step<()> {
+        let program = &self.work.task.program;
+        let mut findings = oclgrind::findings(&self.report.chatter, launch.global.len(), &|file, line, column| {
+            program.locate(file, line, column)
+        });
+        silence::remove_allowed(&mut findings, program);
+        let is_clean = findings.is_empty();
+        self.report.findings.extend(findings);
+        if is_clean { Ok(()) } else { Err(Status::Faulty) }
+    }
+
     fn launch(&mut self, launch: &Launch) -> Step<()> {
         self.launch_limit = launch.timeout;
         self.report.launched = Some(Launched {
@@ -200,10 +231,29 @@ impl OnDevice<'_> {
             global: launch.global.clone(),
             local: launch.local.clone(),
         });
-        let request = Request::Launch(Box::new(launch.clone()));
-        let (outcome, wrong): (Outcome, Vec<Finding>) = self.ask(&request, Phase::Uploading, Status::LaunchFailed)?;
+        let clearance = self.run_checks(launch)?;
+        if any_error(&self.report.findings) {
+            return Err(Status::Faulty);
+        }
+        if !self.holds_program {
+            self.compile()?;
+        }
+        let answer = self.ask(&Request::Launch(Box::new(launch.clone())), Phase::Uploading, Status::LaunchFailed);
+        let (outcome, wrong): (Outcome, Vec<Finding>) = match answer {
+            Err(Status::Timeout) => return self.blame_loop(launch, clearance).and(Err(Status::Timeout)),
+            Err(Status::LaunchFailed) => {
+                // The driver refuses the launch itself, so that the checks could not run is no news.
+                self.report.findings.retain(|finding| finding.rule != Rule::Unchecked);
+                return Err(Status::LaunchFailed);
+            }
+            answer => answer?,
+        };
+        if let Some((checked, digests)) = self.report.checked.as_mut().zip(clearance.digests) {
+            checked.outputs_match = Some(outcome.buffers.iter().filter_map(|buffer| buffer.digest).eq(digests));
+        }
         self.slot.results_of = Some(self.context.id);
         self.report.outcome = Some(outcome);
+        self.hear_simulator(launch)?;
         if !wrong.is_empty() {
             self.report.findings.extend(wrong);
             return Err(Status::Wrong);

@@ -1,0 +1,182 @@
+// What every checked kernel is built with. `src/sanitize/runtime.rs` defines the capitals.
+
+// The bytes that a pointer may reach. `root` is the argument or local variable that holds them.
+typedef struct {
+    ulong base, size;
+    uint root, name;
+} cltui_span;
+
+// One work-item's own state.
+typedef struct {
+    volatile global uint *report;
+    ulong bases[CLTUI_ROOTS];
+    // A bit for each site at which it has been counted, modulo 64.
+    ulong counted;
+    uint flags;
+    local uchar *local_sink;
+    private uchar *private_sink;
+    volatile local long *ballot;
+    uint dragged_at;
+    ulong fuel;
+    volatile global ulong *global_cells;
+    volatile CLTUI_CELL_SPACE ulong *local_cells;
+    uint global_epoch, local_epoch;
+} cltui_state;
+
+typedef struct {
+    ulong base, size;
+    uint is_local;
+    // Where its bits lie in the report, and the bytes that one stands for; 0 if it has none.
+    ulong marks, element;
+    // Where its race cells lie, and the bytes that one stands for; 0 if it has none.
+    ulong cells, granule;
+    uint is_read;
+} cltui_root;
+
+enum {
+    // Shown in the map of the range.
+    CLTUI_MAPPED = 1,
+    // Its accesses no longer go where the program sends them.
+    CLTUI_ASTRAY = 2,
+    // It holds a value that a check made up.
+    CLTUI_TAINTED = 4,
+    // It runs code that it would not have run, so its faults mean nothing.
+    CLTUI_QUIET = 8,
+    CLTUI_ARRIVED = 16,
+    CLTUI_BLAMED = 32,
+    CLTUI_USED_ATOMIC = 64,
+};
+
+CLTUI_INLINE cltui_root cltui_root_of(private cltui_state *state, uint root);
+
+CLTUI_INLINE cltui_span cltui_span_of(ulong base, ulong size, uint root, uint name)
+{
+    cltui_span span = { base, size, root, name };
+    return span;
+}
+
+CLTUI_INLINE uint cltui_linear(ulong x, ulong y, ulong z)
+{
+    return x + get_global_size(0) * (y + get_global_size(1) * z);
+}
+
+CLTUI_INLINE uint cltui_item(void)
+{
+    return cltui_linear(get_global_id(0) - get_global_offset(0), get_global_id(1) - get_global_offset(1),
+                        get_global_id(2) - get_global_offset(2));
+}
+
+CLTUI_INLINE bool cltui_leads_group(void)
+{
+    return (get_local_id(0) | get_local_id(1) | get_local_id(2)) == 0;
+}
+
+// A site's tally is: work-items, whether one was untainted, and the complement of the lowest.
+// Each new lowest work-item is logged, so that the one that is named does not depend on timing.
+CLTUI_APART void cltui_record(volatile global uint *report, uint site, uint item, uint flags, uint is_counted,
+                              ulong first, ulong second, uint name, uint bytes)
+{
+    volatile global uint *tally = report + CLTUI_TALLIES + 3 * site;
+    if (is_counted && tally[0])
+        return;
+    atomic_inc(tally);
+    if (!(flags & CLTUI_TAINTED))
+        atomic_or(tally + 1, 1u);
+    if (flags & CLTUI_MAPPED)
+        atomic_or(report + CLTUI_FAILED + item / 32, 1u << item % 32);
+    uint lowest = atomic_max(tally + 2, ~item);
+    if (lowest >= ~item)
+        return;
+    uint slot = lowest == 0 ? site : CLTUI_SITES + atomic_inc(report + CLTUI_LOGGED);
+    if (slot >= CLTUI_ENTRIES)
+        return;
+    volatile global uint *entry = report + CLTUI_LOG + 8 * slot;
+    entry[0] = site + 1;
+    entry[1] = item;
+    entry[2] = first;
+    entry[3] = first >> 32;
+    entry[4] = second;
+    entry[5] = second >> 32;
+    entry[6] = name;
+    entry[7] = bytes;
+}
+
+CLTUI_INLINE void cltui_fail(private cltui_state *state, uint site, uint flags, ulong first, ulong second, uint name,
+                             uint bytes)
+{
+    ulong bit = 1ul << site % 64;
+    if (!(state->flags & CLTUI_QUIET))
+        cltui_record(state->report, site, cltui_item(), (flags & CLTUI_MAPPED) | (state->flags & CLTUI_TAINTED),
+                     (state->counted & bit) != 0, first, second, name, bytes);
+    state->counted |= bit;
+    state->flags |= flags;
+}
+
+CLTUI_INLINE uint cltui_fault(bool reads)
+{
+    return CLTUI_MAPPED | CLTUI_ASTRAY | (reads ? CLTUI_TAINTED : 0);
+}
+
+CLTUI_INLINE long cltui_index(private cltui_state *state, uint site, bool reads, long index, ulong length)
+{
+    if ((ulong)index < length)
+        return index;
+    cltui_fail(state, site, cltui_fault(reads), index, length, 0, 0);
+    return 0;
+}
+
+CLTUI_INLINE bool cltui_holds(cltui_span span, ulong address, ulong bytes)
+{
+    return bytes <= span.size && address - span.base <= span.size - bytes;
+}
+
+// The site after `site` is for alignment.
+CLTUI_INLINE bool cltui_allows(private cltui_state *state, uint site, bool reads, cltui_span span, ulong address,
+                               ulong bytes, ulong alignment)
+{
+    bool is_inside = cltui_holds(span, address, bytes);
+    if (is_inside && address % alignment == 0)
+        return true;
+    cltui_fail(state, site + is_inside, cltui_fault(reads), address - span.base, span.size, span.name,
+               bytes < UINT_MAX ? bytes : UINT_MAX);
+    return false;
+}
+
+// An array inside a struct has bounds of its own, unless the struct itself is out of bounds.
+CLTUI_INLINE cltui_span cltui_narrow(cltui_span span, ulong address, ulong size, uint name)
+{
+    bool is_inside = span.name != CLTUI_LOST && cltui_holds(span, address, size);
+    return cltui_span_of(is_inside ? address : span.base, is_inside ? size : span.size, span.root,
+                         is_inside ? name : span.name);
+}
+
+// A pointer that was kept in memory belongs to the root that it is nearest to.
+CLTUI_INLINE cltui_span cltui_find(private cltui_state *state, cltui_span span, ulong address, uint is_local)
+{
+    if (span.name != CLTUI_LOST)
+        return span;
+    ulong least = ULONG_MAX;
+    span = cltui_span_of(0, 0, CLTUI_NOTHING, CLTUI_NOTHING);
+    for (uint id = CLTUI_LOST + 1; id < CLTUI_ROOTS; id++) {
+        cltui_root root = cltui_root_of(state, id);
+        ulong offset = address - root.base;
+        ulong distance = offset < root.size ? 0 : address < root.base ? -offset + 1 : offset - root.size + 1;
+        if (root.size && root.is_local == is_local && distance < least && distance < 1 << 16) {
+            least = distance;
+            span = cltui_span_of(root.base, root.size, id, id);
+        }
+    }
+    return span;
+}
+
+// Neighbouring elements have their bits in neighbouring words, which a GPU updates at once.
+CLTUI_INLINE void cltui_mark(private cltui_state *state, cltui_span span, ulong address, ulong bytes)
+{
+    cltui_root root = cltui_root_of(state, span.root);
+    if (!root.element)
+        return;
+    ulong element = (address - root.base) / root.element, last = (address - root.base + bytes - 1) / root.element;
+    do
+        atomic_or(state->report + root.marks + element / 1024 * 32 + element % 32, 1u << element / 32 % 32);
+    while (element++ < last);
+}

@@ -1,0 +1,46 @@
+//! Launches a rewritten kernel on buffers of its own, and fetches its report.
+
+use std::time::Duration;
+
+use super::buffers::{self, Transfer};
+use super::launch::Loaded;
+use super::{Announce, Session, out_of_order};
+use crate::finding::Finding;
+use crate::protocol::{CheckedLaunch, Evidence, Phase};
+use crate::sanitize::layout::BUDGET;
+
+impl Session {
+    pub fn launch_checked(&mut self, checked: CheckedLaunch, announce: Announce) -> Result<Evidence, Finding> {
+        self.loaded = None;
+        let (open, program) = self.open.as_ref().zip(self.checked_program.as_ref()).ok_or_else(out_of_order)?;
+        let loaded = self.loaded.insert(Loaded::new(program, checked.launch)?);
+        let mut transfer = Transfer { queue: &open.queue, announce, time: Duration::ZERO };
+        loaded.set_arguments(open, &mut transfer)?;
+        let report = loaded.add_zeros(open, checked.report_bytes)?;
+        loaded.add_zeros(open, checked.cell_bytes)?;
+        buffers::write(
+            &open.queue,
+            loaded.memory.get_mut(&report).ok_or_else(out_of_order)?,
+            4 * BUDGET as usize,
+            &checked.budget.to_le_bytes(),
+        )?;
+
+        announce(Phase::Running);
+        let timing = loaded.run(open, Some(announce))?;
+
+        announce(Phase::Downloading);
+        let mut evidence = Evidence {
+            report: vec![0; checked.report_bytes as usize],
+            kernel_ns: timing.nanoseconds(),
+            digests: Vec::new(),
+        };
+        buffers::read(&open.queue, &loaded.memory[&report], 0, &mut evidence.report)?;
+        for (position, argument) in loaded.launch.arguments.iter().enumerate() {
+            if argument.buffer().is_some_and(|buffer| buffer.is_writable) {
+                evidence.digests.push(transfer.digest(&loaded.memory[&position], argument)?);
+            }
+        }
+        self.loaded = None;
+        Ok(evidence)
+    }
+}
