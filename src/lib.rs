@@ -8,6 +8,7 @@ mod asset;
 mod bench;
 mod cli;
 mod device;
+mod doctor;
 #[allow(unsafe_code)]
 mod driver;
 mod examples;
@@ -17,6 +18,7 @@ mod helper;
 mod launch;
 mod limits;
 mod protocol;
+mod reduce;
 mod rules;
 mod sanitize;
 mod source;

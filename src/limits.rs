@@ -16,6 +16,8 @@ pub const ANALYSIS_MEMORY: u64 = 6 << 30;
 pub const LISTING_TIME: Duration = Duration::from_secs(15);
 pub const ANALYSIS_TIME: Duration = Duration::from_secs(30);
 pub const BUILD_TIME: Duration = Duration::from_secs(120);
+/// A build that cltui makes of its own accord, to learn whose fault another was.
+pub const TRIAL_BUILD_TIME: Duration = Duration::from_secs(30);
 /// Filling or reading back one chunk of a buffer.
 pub const TRANSFER_TIME: Duration = Duration::from_secs(60);
 pub const DEFAULT_LAUNCH_TIME: Duration = Duration::from_secs(10);

@@ -12,6 +12,7 @@ use crate::device::target::Target;
 use crate::explain::codes::ApiError;
 use crate::launch::plan::Launch;
 use crate::launch::spec::Task;
+use crate::reduce::Pass;
 use crate::sanitize::Checks;
 use crate::source::program::{Program, Unit};
 use crate::source::types::Signature;
@@ -29,6 +30,14 @@ pub enum Request {
     Review { task: Box<Task>, targets: Vec<Target> },
     /// Answer: `Result<Instrumented, String>`, with the reason why the program cannot be checked.
     Instrument { program: Box<Program>, launch: Box<Launch>, target: Box<Target>, checks: Checks },
+    /// What a reduction starts from. Answer: `Result<(Option<Draft>, Growth), String>`.
+    Draft { program: Box<Program>, target: Box<Target> },
+    /// Answer: `Result<Inspection, String>`.
+    Inspect { unit: Unit, target: Box<Target>, pass: Option<Pass> },
+    /// Answer: `Result<String, String>`, with what was found or what is missing.
+    DescribeFrontEnd,
+    /// Loads a library, or else the OpenCL loader. Answer: `Result<String, String>`, with its path or the dynamic linker's message.
+    Load { library: Option<String> },
     /// Answer: `Option<u64>`, the work-group multiple of a trivial kernel.
     KernelMultiple { device: usize },
     /// Answer: `Result<Built, Finding>`.
@@ -56,6 +65,10 @@ pub enum Reply<T> {
 pub enum Phase {
     #[strum(to_string = "listing its devices")]
     Listing,
+    #[strum(to_string = "loading a library")]
+    Loading,
+    #[strum(to_string = "finding out whose fault it is")]
+    Inquiring,
     #[strum(to_string = "checking the program")]
     Analysing,
     #[strum(to_string = "building the program")]

@@ -37,6 +37,12 @@ pub fn plain(copied: &str) -> String {
     with_unix_line_ends(&anstream::adapter::strip_str(copied).to_string()).replace('\u{a0}', " ")
 }
 
+/// One line of text that Markdown shows as it is, in a table too.
+pub fn markdown(text: &str) -> String {
+    let escape = |c: char| ["\\`*_[]<>|#~&!".contains(c).then_some('\\'), Some(c)];
+    one_line(text).chars().flat_map(escape).flatten().collect()
+}
+
 pub fn single_spaced(text: &str) -> String {
     joined(text.split_whitespace(), " ")
 }

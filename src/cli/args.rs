@@ -43,6 +43,10 @@ pub enum Command {
     },
     /// Apply the rules, build, make a checked launch, and then run the kernel as it is
     Run(BuildArgs),
+    /// Examine the OpenCL installation, and say what mends it
+    Doctor(DoctorArgs),
+    /// Shrink a program that a driver cannot build, and print the result
+    Reduce(WorkArgs),
     /// Explain a build log or an error message from any program
     Explain(ExplainArgs),
 }
@@ -108,6 +112,16 @@ pub struct BuildArgs {
     /// Apply no rule and no check: show what the driver alone does
     #[arg(long)]
     pub unchecked: bool,
+}
+
+#[derive(Args)]
+pub struct DoctorArgs {
+    /// Write a report for a forum, without user names, host names or UUIDs
+    #[arg(long, conflicts_with = "json")]
+    pub markdown: bool,
+    /// Print one JSON object, and nothing else, on standard output
+    #[arg(long)]
+    pub json: bool,
 }
 
 #[derive(Args)]

@@ -1,6 +1,8 @@
 //! Waits on the worker, which a command may do and the session may not.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc;
+use std::time::Duration;
 
 use crate::device::select::{self, Choice};
 use crate::device::{Device, Driver};
@@ -70,12 +72,32 @@ impl Client {
         (devices, [faults, findings].concat())
     }
 
+    /// Waits for the event that `answer` takes. Once `interrupted` is set, the job is cancelled.
+    pub fn wait_for<T>(
+        &mut self,
+        job: Job,
+        interrupted: &AtomicBool,
+        mut answer: impl FnMut(Event) -> Option<T>,
+    ) -> Option<T> {
+        let job = self.worker.submit(job);
+        loop {
+            if interrupted.swap(false, Ordering::Relaxed) {
+                self.worker.cancel(job);
+            }
+            match self.events.recv_timeout(Duration::from_millis(50)) {
+                Ok((id, event)) if id == job => {
+                    if let Some(answer) = answer(event) {
+                        return Some(answer);
+                    }
+                }
+                Err(mpsc::RecvTimeoutError::Disconnected) => return None,
+                _ => {}
+            }
+        }
+    }
+
     pub fn work(&mut self, work: Work) -> Report {
-        let job = self.worker.submit(Job::Work(Box::new(work)));
-        let report = self.events.iter().find_map(|(id, event)| match event {
-            Event::Finished(report) if id == job => Some(*report),
-            _ => None,
-        });
-        report.unwrap_or_default()
+        let finished = |event: Event| if let Event::Finished(report) = event { Some(*report) } else { None };
+        self.wait_for(Job::Work(Box::new(work)), &AtomicBool::new(false), finished).unwrap_or_default()
     }
 }

@@ -4,8 +4,10 @@ mod args;
 mod check;
 mod client;
 mod devices;
+mod doctor;
 mod explain;
 mod output;
+mod reduce;
 mod work;
 
 use std::path::Path;
@@ -33,6 +35,8 @@ pub fn main() -> ExitCode {
         }
         Some(Command::Run(args)) => work::run(&args, Goal::Run),
         Some(Command::Check(args)) => check::run(&args),
+        Some(Command::Doctor(args)) => doctor::run(&args),
+        Some(Command::Reduce(args)) => reduce::run(&args),
         Some(Command::Explain(args)) => explain::run(&args),
         None => {
             let start = |targets| tui::Start {

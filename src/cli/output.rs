@@ -123,6 +123,11 @@ impl Output {
         }
     }
 
+    /// For findings that the command's own text has told already.
+    pub fn record(&mut self, findings: Vec<Finding>) {
+        self.findings.extend(findings);
+    }
+
     pub fn fail(mut self, finding: Finding) -> ExitCode {
         self.report([finding]);
         self.finish()

@@ -135,6 +135,8 @@ fn run_json(device: &Device, report: &Report) -> Json {
         "failed_work_items": checked.map(|_| report.failure_map.as_ref().map_or(0, |map| map.failed)),
         "buffers": outcome.iter().flat_map(|outcome| &outcome.buffers).map(buffer_json).collect::<Vec<_>>(),
         "printf": report.printed,
+        "verdict": report.blame.as_ref().map(|blame| blame.culprit),
+        "evidence": report.blame.as_ref().map(|blame| &blame.evidence),
         "build_log": report.log,
         "driver_output": report.chatter,
     })

@@ -80,7 +80,7 @@ fn no_match(drivers: &[Driver], selector: Option<&str>) -> Finding {
 
 /// Why there is no device at all.
 pub fn no_device(drivers: &[Driver]) -> Finding {
-    const INSTALL: &str = "Install your GPU vendor's OpenCL driver, or PoCL to run on the CPU (pocl-opencl-icd on Debian and Ubuntu, pocl on Fedora and Arch).";
+    const INSTALL: &str = "Install your GPU vendor's OpenCL driver, or PoCL to run on the CPU (pocl-opencl-icd on Debian and Ubuntu, pocl on Fedora and Arch). `cltui doctor` looks for the cause.";
     if let Some(fault) = drivers.iter().filter_map(Driver::fault).find(|fault| codes::is_missing_loader(fault)) {
         return fault.clone();
     }

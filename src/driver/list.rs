@@ -64,17 +64,32 @@ fn device_properties(device: &ClDevice) -> Properties {
     })
 }
 
+/// Gives the file that was loaded, or the dynamic linker's message. Without a name, it is the loader.
+pub fn load(library: Option<&str>) -> Result<String, String> {
+    let system =
+        if cfg!(target_os = "macos") { "/System/Library/Frameworks/OpenCL.framework/OpenCL" } else { "libOpenCL.so.1" };
+    let chosen = std::env::var("OPENCL_DYLIB_PATH").ok().filter(|path| std::path::Path::new(path).is_file());
+    let name = library.or(chosen.as_deref()).unwrap_or(system);
+    // SAFETY: this runs the library's initialisers, in a process that is there to take the harm.
+    std::mem::forget(unsafe { libloading::Library::new(name) }.map_err(|why| why.to_string())?);
+    let mapped = std::fs::read_to_string("/proc/self/maps").unwrap_or_default();
+    let stem = name.split(".so").next().unwrap_or(name);
+    Ok(mapped
+        .lines()
+        .filter_map(|line| line.get(line.find('/')?..))
+        .find(|path| path.contains(stem))
+        .unwrap_or(name)
+        .to_owned())
+}
+
 /// The loader drops a driver without a word, so ask the dynamic linker why.
 fn no_platform(number: i32, library: Option<&str>) -> Finding {
     let error = ApiError::new("clGetPlatformIDs", number);
-    // SAFETY: this runs the driver's initialisers, which the loader has just tried too.
-    let loaded = library
-        .filter(|_| number != NO_LOADER)
-        .map(|library| unsafe { libloading::Library::new(library) }.map(std::mem::forget));
+    let loaded = library.filter(|_| number != NO_LOADER).map(|library| load(Some(library)));
     let finding = match loaded {
         Some(Err(why)) => Finding::error(Rule::BrokenDriver, format!("its library does not load: {why}"))
             .help("Reinstall the driver's package, or remove its .icd file if the driver is gone."),
-        Some(Ok(())) => Finding::error(Rule::BrokenDriver, "its library loads, but offers no platform")
+        Some(Ok(_)) => Finding::error(Rule::BrokenDriver, "its library loads, but offers no platform")
             .help("Its hardware may be absent, or its kernel module not loaded or too old."),
         None => return error.finding_under(Rule::BrokenDriver),
     };

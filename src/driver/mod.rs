@@ -19,7 +19,7 @@ use opencl3::device::Device;
 use opencl3::error_codes::ClError;
 use opencl3::program::Program;
 
-pub use list::list;
+pub use list::{list, load};
 
 use crate::explain::codes::{ApiError, DEVICE_NOT_FOUND};
 use crate::finding::{Finding, Rule};

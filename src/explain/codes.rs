@@ -13,6 +13,7 @@ pub const DEVICE_NOT_FOUND: i32 = -1;
 pub const BUILD_PROGRAM_FAILURE: i32 = -11;
 pub const INVALID_BUILD_OPTIONS: i32 = -43;
 pub const PLATFORM_NOT_FOUND: i32 = -1001;
+pub const PLATFORM_NOT_FOUND_NAME: &str = "CL_PLATFORM_NOT_FOUND_KHR";
 pub const NO_LOADER: i32 = -2000;
 
 pub struct Code {

@@ -169,6 +169,27 @@ pub fn parse(log: &str) -> Vec<Message> {
     messages
 }
 
+/// What a log says, without its places, numbers and warnings, which change as a program is cut.
+pub fn essence(log: &str) -> String {
+    static VARYING: LazyLock<Vec<Regex>> = LazyLock::new(|| patterns([r"\S*[/\\]\S*|\b0x[[:xdigit:]]+|\b\d+"]));
+    let messages = parse(log);
+    let first = messages.iter().find(|message| message.severity == Severity::Error);
+    // PoCL's "while linking:" is followed by what it lacks.
+    let text = match first.filter(|first| !first.text.ends_with(':')) {
+        Some(first) => first.text.clone(),
+        None => {
+            let is_aside = |line: &&str| {
+                parse_line(line.trim()).is_some_and(|message| message.severity != Severity::Error)
+                    || line.contains(" generated.")
+                    || line.starts_with("remark")
+                    || line.contains('^')
+            };
+            text::joined(own_lines(log).filter(|line| !is_aside(line)), " ")
+        }
+    };
+    text::single_spaced(&VARYING.iter().fold(text, |text, varying| varying.replace_all(&text, "#").into_owned()))
+}
+
 /// A finding for each message, at the places that `locate` gives.
 pub fn findings(log: &str, locate: impl Fn(&Position) -> Option<Place>) -> Vec<Finding> {
     let mut seen = HashSet::new();

@@ -8,7 +8,7 @@ use super::codes::{self, ApiError, BUILD_PROGRAM_FAILURE, CODES};
 use super::log;
 use crate::finding::{Finding, Place, Rule, Severity, any_error};
 
-pub const NO_REASON: &str = "The log gives no reason. Build an example on the same device: if that fails too, the installation is at fault (with NVIDIA, often a missing or mismatched libnvidia-nvvm or libnvidia-ptxjitcompiler). If it builds, run `cltui check` on the source, then try -cl-opt-disable.";
+pub const NO_REASON: &str = "The log gives no reason. `cltui doctor` tells whether the installation is at fault (with NVIDIA, often a missing or mismatched libnvidia-nvvm or libnvidia-ptxjitcompiler). If it is sound, `cltui build` on the source finds out whether the code or the compiler is.";
 
 static NUMBERED: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(r"(?i)(?:\bcl[a-z]\w+\s*[(:=]\s*|\b(?:error|err|failed|status|code|returned|returns|ret)\b[^\w\n-]{0,4}(?:code\W{0,3}?)?|\()(-\d{1,4})\b").ok()

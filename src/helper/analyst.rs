@@ -7,18 +7,22 @@ use crate::launch::plan::Launch;
 use crate::launch::spec::Task;
 use crate::limits;
 use crate::protocol::NoReview;
+use crate::reduce::draft::Draft;
+use crate::reduce::{self, Inspection, Pass};
 use crate::rules::review::{Review, review};
 use crate::sanitize::{self, Checks, Instrumented};
 use crate::source::clang::FrontEnd;
 use crate::source::dialect::requested_version;
 use crate::source::expanded::Expanded;
+use crate::source::growth::Growth;
 use crate::source::program::{Program, Unit};
+use crate::source::survey::Parsed;
 
 #[derive(Default)]
 pub struct Analyst(Option<Result<FrontEnd, String>>);
 
 impl Analyst {
-    fn front_end(&mut self) -> Result<&FrontEnd, String> {
+    pub fn front_end(&mut self) -> Result<&FrontEnd, String> {
         let front_end = self.0.get_or_insert_with(|| {
             // A few lines of macros can expand without end.
             let most = Some(limits::ANALYSIS_MEMORY);
@@ -31,6 +35,22 @@ impl Analyst {
     pub fn review(&mut self, task: &Task, targets: &[Target]) -> Result<Review, NoReview> {
         let (front_end, unit) = (self.front_end().map_err(NoReview::Missing)?, task.program.unit());
         review(task, targets, &|dialect| front_end.parse(&unit, &dialect.clang_flags(&unit))).map_err(NoReview::Failed)
+    }
+
+    /// A program whose macros cannot be expanded has no draft.
+    pub fn draft(&mut self, program: &Program, target: &Target) -> Result<(Option<Draft>, Growth), String> {
+        let (front_end, unit) = (self.front_end()?, program.unit());
+        let flags = target.dialect(requested_version(&unit.options)).clang_flags(&unit);
+        let draft = front_end
+            .preprocess(&unit, &flags)
+            .ok()
+            .map(|text| Draft::expanded(program, &Expanded::new(program, &text)));
+        Ok((draft, Growth::of(&Parsed::new(program, front_end.parse(&unit, &flags)?))))
+    }
+
+    pub fn inspect(&mut self, unit: &Unit, target: &Target, pass: Option<Pass>) -> Result<Inspection, String> {
+        let flags = target.dialect(requested_version(&unit.options)).clang_flags(unit);
+        Ok(reduce::inspect(&self.front_end()?.parse(unit, &flags)?, pass))
     }
 
     pub fn instrument(

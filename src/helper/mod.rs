@@ -75,6 +75,10 @@ fn answer(request: Request, session: &mut Session, analyst: &mut Analyst, link: 
         Request::Instrument { program, launch, target, checks } => {
             reply(link, analyst.instrument(&program, &launch, &target, &checks))
         }
+        Request::Draft { program, target } => reply(link, analyst.draft(&program, &target)),
+        Request::Inspect { unit, target, pass } => reply(link, analyst.inspect(&unit, &target, pass)),
+        Request::DescribeFrontEnd => reply(link, analyst.front_end().map(|front_end| &front_end.description)),
+        Request::Load { library } => reply(link, driver::load(library.as_deref())),
         Request::KernelMultiple { device } => reply(link, session.kernel_multiple(device)),
         Request::Build { device, unit } => reply(link, session.build(device, &unit)),
         Request::BuildChecked { device, unit } => reply(link, session.build_checked(device, &unit)),

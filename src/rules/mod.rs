@@ -22,6 +22,7 @@ pub mod review;
 pub mod silence;
 mod struct_layout;
 mod undeclared;
+mod undefined_function;
 mod uninitialized;
 mod vector_literal;
 mod work_group_size;
@@ -62,7 +63,7 @@ struct Fit<'a> {
     version: u32,
 }
 
-const CODE_RULES: [fn(&Code) -> Vec<Finding>; 13] = [
+const CODE_RULES: [fn(&Code) -> Vec<Finding>; 14] = [
     kernel_argument_type::check,
     recursion::check,
     program_size::check,
@@ -70,6 +71,7 @@ const CODE_RULES: [fn(&Code) -> Vec<Finding>; 13] = [
     missing_feature::check,
     vector_literal::check,
     inline_linkage::check,
+    undefined_function::check,
     struct_layout::check,
     uninitialized::check,
     out_of_bounds::check,

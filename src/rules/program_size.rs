@@ -2,68 +2,13 @@
 
 use super::Code;
 use crate::finding::{Finding, Rule};
-use crate::source::flow::counted::counted;
-use crate::source::tree::{FunctionId, Kind, Node, Span};
+use crate::source::growth::{Size, rounded, sizes};
+use crate::source::tree::{FunctionId, Span};
 use crate::text;
 
 /// In operations. A kernel that is merely long passes only the first.
 const LARGE: f64 = 200_000.0;
 const GROWTH: f64 = 100.0;
-
-#[derive(Clone, Default)]
-struct Size {
-    written: f64,
-    inlined: f64,
-    /// Each call, and how many copies of it unrolling makes.
-    calls: Vec<(FunctionId, f64, Span)>,
-    /// The loop that is copied most, with its copies.
-    widest_loop: Option<(f64, Span)>,
-}
-
-fn measure(node: &Node, mut copies: f64, size: &mut Size) {
-    match node.kind {
-        _ if node.constant.is_some() => return,
-        Kind::Unrolled(count) => {
-            let trips = node.children.first().and_then(counted).map(|counted| counted.trips);
-            copies *= [count, trips].into_iter().flatten().min().unwrap_or(1).max(1) as f64;
-            if size.widest_loop.is_none_or(|(most, _)| copies > most) {
-                size.widest_loop = node.children.first().map(|inner| (copies, inner.span));
-            }
-        }
-        Kind::Call(callee) => size.calls.push((callee, copies, node.span)),
-        _ => {}
-    }
-    if matches!(
-        node.kind,
-        Kind::Call(_)
-            | Kind::BuiltIn(_)
-            | Kind::Binary(_)
-            | Kind::Unary(_)
-            | Kind::Assign(_)
-            | Kind::Index
-            | Kind::Conditional
-            | Kind::If
-    ) {
-        (size.written, size.inlined) = (size.written + 1.0, size.inlined + copies);
-    }
-    node.children.iter().for_each(|child| measure(child, copies, size));
-}
-
-fn rounded(count: f64) -> String {
-    if count < 1e7 { format!("{count:.0}") } else { format!("{count:.1e}") }
-}
-
-fn sizes(code: &Code) -> Vec<Size> {
-    let mut sizes = vec![Size::default(); code.tree.functions.len()];
-    for &id in &code.parsed.graph.order {
-        let mut size = Size::default();
-        code.tree.functions[id].body.iter().for_each(|body| measure(body, 1.0, &mut size));
-        size.calls.retain(|(callee, ..)| !code.tree.functions[*callee].has_attribute("noinline"));
-        size.inlined += size.calls.iter().map(|(callee, copies, _)| copies * sizes[*callee].inlined).sum::<f64>();
-        sizes[id] = size;
-    }
-    sizes
-}
 
 fn finding(code: &Code, kernel: FunctionId, sizes: &[Size]) -> Option<Finding> {
     let inlined = Some(sizes[kernel].inlined).filter(|&inlined| inlined >= LARGE)?;
@@ -92,7 +37,7 @@ fn finding(code: &Code, kernel: FunctionId, sizes: &[Size]) -> Option<Finding> {
     );
     let unrolled = std::iter::once(kernel)
         .chain(chain.iter().map(|call| call.0))
-        .filter_map(|id| sizes[id].widest_loop)
+        .flat_map(|id| sizes[id].loops.iter().copied())
         .max_by(|a, b| a.0.total_cmp(&b.0));
     let span = chain.first().map(|call| call.2).or(unrolled.map(|(_, span)| span))?;
     let mut finding = Finding::warning(Rule::ProgramSize, message)
@@ -112,6 +57,6 @@ fn finding(code: &Code, kernel: FunctionId, sizes: &[Size]) -> Option<Finding> {
 }
 
 pub(super) fn check(code: &Code) -> Vec<Finding> {
-    let sizes = sizes(code);
+    let sizes = sizes(code.parsed);
     code.tree.kernels().filter_map(|(id, _)| finding(code, id, &sizes)).collect()
 }

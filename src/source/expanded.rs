@@ -76,11 +76,16 @@ impl<'a> Expanded<'a> {
         Self { program, file: SourceFile::new(SOURCE_NAME, text), origins, alignments: RefCell::default() }
     }
 
+    /// The whole of the user's line that a line came from.
+    pub fn line_place(&self, line: usize) -> Option<Place> {
+        let (header, number) = self.origins.get(line - 1)?;
+        self.program.locate(header.as_deref(), *number, 0)
+    }
+
     /// The user's own text for bytes of the expanded one, as far as it is on one line.
     pub fn place(&self, span: Range<usize>) -> Option<Place> {
         let (line, line_start) = self.file.line_at(span.start);
-        let (header, number) = self.origins.get(line - 1)?;
-        let whole = self.program.locate(header.as_deref(), *number, 0)?;
+        let whole = self.line_place(line)?;
         let file = self.program.all_files().iter().find(|file| file.name == whole.file);
         let Some(written) = file.and_then(|file| file.line(whole.line)) else { return Some(whole) };
         let mut alignments = self.alignments.borrow_mut();

@@ -8,6 +8,7 @@ pub mod expanded;
 pub mod facts;
 pub mod file;
 pub mod flow;
+pub mod growth;
 pub mod lexer;
 pub mod options;
 pub mod outline;

@@ -193,6 +193,28 @@ impl Program {
         Unit { source, headers, options: options.collect() }
     }
 
+    /// Its lines, with each header where it is first included, and the file and line that each is from.
+    pub fn flattened(&self) -> Vec<(String, Option<(String, usize)>)> {
+        let mut lines: Vec<_> = self.prelude().map(|line| (line.trim_end().to_owned(), None)).collect();
+        let mut is_in = vec![false; self.files.len()];
+        (0..self.joined).for_each(|index| self.flatten(index, &mut is_in, &mut lines));
+        lines
+    }
+
+    fn flatten(&self, index: usize, is_in: &mut [bool], lines: &mut Vec<(String, Option<(String, usize)>)>) {
+        let file = &self.files[index];
+        let includes: HashMap<usize, usize> =
+            self.includes[index].iter().map(|(span, header)| (file.line_at(span.start).0, *header)).collect();
+        is_in[index] = true;
+        for (line, number) in file.text.lines().zip(1..) {
+            match includes.get(&number) {
+                Some(&header) if !is_in[header] => self.flatten(header, is_in, lines),
+                Some(_) => {}
+                None => lines.push((line.to_owned(), Some((file.name.clone(), number)))),
+            }
+        }
+    }
+
     /// The user's file and line for a line of the unit's source, or of a file that it includes.
     pub fn locate(&self, included: Option<&str>, line: usize, byte_column: usize) -> Option<Place> {
         match included.map(|path| (path, header_index(path))) {

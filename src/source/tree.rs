@@ -236,6 +236,16 @@ impl Tree {
         self.files.get(span.file).and_then(|file| file.text.get(span.range())).unwrap_or_default()
     }
 
+    /// A statement with its semicolon, and with the whole of a `#pragma` line that it starts in.
+    pub fn extent(&self, statement: &Node) -> Range<usize> {
+        let (file, Range { start, end }) = (&self.files[statement.span.file], statement.span.range());
+        let next = super::lexer::tokens_from(&file.text, end).next();
+        let semicolon = next.filter(|token| token.text == ";" && !self.text(statement.span).ends_with(';'));
+        let (_, line_start) = file.line_at(start);
+        let is_in_pragma = file.text[line_start..].trim_start_matches([' ', '\t']).starts_with('#');
+        (if is_in_pragma { line_start } else { start })..semicolon.map_or(end, |token| token.span().end)
+    }
+
     pub fn is_assembly(&self, node: &Node) -> bool {
         let first = || super::lexer::tokens(self.text(node.span)).next();
         node.kind == Kind::Other && first().is_some_and(|token| token.text.trim_matches('_') == "asm")

@@ -52,6 +52,8 @@ pub enum Command {
     GoToDefinition,
     Mend,
     ExplainLog,
+    Doctor,
+    Reduce,
     Copy,
     Cut,
     Paste,
@@ -118,6 +120,8 @@ pub const TABLE: &[Entry] = table! {
         PreviousFinding, ["Shift-F8"], "", "Go to the previous finding";
         Mend, ["Ctrl-L"], "mend", "Apply a finding's mechanical mend";
         ExplainLog, [], "", "Explain a log from another program";
+        Reduce, ["Alt-X"], "reduce", "Shrink a program that the driver cannot build";
+        Doctor, ["Alt-D"], "", "Examine the OpenCL installation";
         RawLog, ["F9"], "", "Show the driver's raw log";
         EditOptions, ["Alt-O"], "", "Edit the build options";
         WriteLaunch, ["Alt-W"], "", "Write the launch into the file";

@@ -5,6 +5,7 @@ use crate::device::DeviceId;
 use crate::finding::{Finding, Place};
 use crate::launch::form::Field;
 use crate::launch::spec::Overrides;
+use crate::reduce::draft::Origin;
 use crate::source::facts::{Facts, Scope};
 use crate::worker::JobId;
 use crate::worker::job::{Goal, Report};
@@ -20,6 +21,17 @@ pub struct Project {
     pub checked_revision: Option<u64>,
     pub facts: Facts,
     pub last: Option<Finished>,
+    pub reduced: Option<Reduced>,
+}
+
+/// What a reduction left of the program.
+pub struct Reduced {
+    /// Of the document that holds it.
+    pub name: String,
+    pub source: String,
+    pub origins: Vec<Option<Origin>>,
+    pub revision: u64,
+    pub findings: Vec<Finding>,
 }
 
 /// A build or a run.
@@ -65,8 +77,14 @@ impl Project {
                 .any(|live| live.is_same_fault(finding) || live.rule == finding.rule && live.is_on_line_of(finding))
         };
         let mut all: Vec<&Finding> = live.iter().chain(from_driver.filter(is_new)).collect();
+        all.extend(self.current_reduction().iter().flat_map(|reduced| &reduced.findings));
         all.sort_by_key(|finding| finding.severity);
         all
+    }
+
+    /// After an edit its lines no longer match; it stays open as a file of its own.
+    pub fn current_reduction(&self) -> Option<&Reduced> {
+        self.reduced.as_ref().filter(|reduced| reduced.revision == self.revision)
     }
 
     /// Takes a check of the current text. What an earlier build said of the source, this check has looked at again.

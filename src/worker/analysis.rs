@@ -31,7 +31,7 @@ fn ask<T: DeserializeOwned>(request: &Request, context: &Context, is_sound: fn(&
     Ok(answer)
 }
 
-fn live(work: &Work, device: &Device, context: &Context) -> Target {
+pub(super) fn live(work: &Work, device: &Device, context: &Context) -> Target {
     Target { device: device.clone(), is_live: true, macros: probe::macros(&work.task.program, device, context) }
 }
 
@@ -42,6 +42,11 @@ fn describe(fault: Fault) -> Option<String> {
         Fault::Died { status, .. } => Some(format!("libclang crashed with {}", describe_end(status))),
         Fault::TimedOut { limit, .. } => Some(format!("it passed the limit of {} s", limit.as_secs())),
     }
+}
+
+/// For a request whose error is a reason. `None` if the job was cancelled.
+pub(super) fn consult<T: DeserializeOwned>(request: &Request, context: &Context) -> Option<Result<T, String>> {
+    ask(request, context, Result::is_ok).map_or_else(|fault| describe(fault).map(Err), Some)
 }
 
 /// `None` if the job was cancelled. The error says why the program cannot be checked.
@@ -58,7 +63,7 @@ pub(super) fn instrument(
         target: Box::new(live(work, device, context)),
         checks: checks.clone(),
     };
-    ask(&request, context, Result::is_ok).map_or_else(|fault| describe(fault).map(Err), Some)
+    consult(&request, context)
 }
 
 /// `None` if the job was cancelled. Whatever happens to the front end, the launch is still reviewed.
@@ -96,7 +101,10 @@ pub(super) fn reconcile(own: &mut Vec<Finding>, from_driver: Vec<Finding>, has_b
     for finding in
         own.iter_mut().filter(|finding| finding.is_disputable && (has_built || names_lines) && !is_confirmed(finding))
     {
-        finding.severity = Severity::Note;
+        // A driver may build with a feature that its device says it lacks; its next release need not.
+        let is_disowned = finding.rule == Rule::MissingFeature
+            && ["needs __opencl_c_", "needs cl_"].iter().any(|words| finding.message.contains(words));
+        finding.severity = if is_disowned { Severity::Warning } else { Severity::Note };
         finding.message =
             format!("this driver accepts what clang, and so perhaps other drivers, will not: {}", finding.message);
     }

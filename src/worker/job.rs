@@ -3,14 +3,17 @@
 use serde::{Deserialize, Serialize};
 
 use crate::device::{Device, DeviceId, Driver};
-use crate::finding::Finding;
+use crate::doctor::Checkup;
+use crate::finding::{Finding, Severity};
 use crate::launch::form::Field;
 use crate::launch::results::Outcome;
 use crate::launch::spec::Task;
 use crate::protocol::{Phase, Samples};
+use crate::reduce::draft::Origin;
 use crate::sanitize::verdict::FailureMap;
 use crate::sanitize::{Coverage, Instrumented};
 use crate::source::facts::Facts;
+use crate::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct JobId(pub u64);
@@ -23,6 +26,10 @@ pub enum Job {
     },
     Work(Box<Work>),
     Fetch(Fetch),
+    /// The doctor's round.
+    Examine,
+    /// Once cancelled, it still answers with its best so far.
+    Reduce(Box<Work>),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -73,7 +80,10 @@ pub enum Event {
     Answered(usize, Box<Driver>),
     ListingDone,
     Phase(Phase),
+    Progress(String),
     Finished(Box<Report>),
+    Examined(Box<Checkup>),
+    Reduced(Box<Reduction>),
     /// `None` when the helper that held the buffer has gone.
     Fetched(Fetch, Option<Vec<u8>>),
 }
@@ -101,6 +111,8 @@ pub struct Report {
     /// All else that the driver printed.
     pub chatter: String,
     pub build_ns: Option<u64>,
+    /// For a build that failed without pointing at a line.
+    pub blame: Option<Blame>,
     pub form: Vec<Field>,
     pub facts: Facts,
     pub has_front_end: bool,
@@ -111,6 +123,53 @@ pub struct Report {
     pub failure_map: Option<FailureMap>,
     pub outcome: Option<Outcome>,
     pub samples: Option<Samples>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Culprit {
+    Installation,
+    Code,
+    Compiler,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Blame {
+    pub culprit: Culprit,
+    pub evidence: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Reduction {
+    /// `None` if there was nothing to reduce; the findings say why.
+    pub source: Option<String>,
+    /// For each of its lines.
+    pub origins: Vec<Option<Origin>>,
+    /// What it must be built with.
+    pub options: Vec<String>,
+    pub failure: Option<Finding>,
+    pub original_lines: usize,
+    pub builds: usize,
+    pub depends_on_size: bool,
+    pub was_cancelled: bool,
+    pub findings: Vec<Finding>,
+}
+
+impl Reduction {
+    pub fn summary(&self) -> Option<Finding> {
+        let (lines, builds) =
+            (text::counted(self.origins.len() as u64, "line"), text::counted(self.builds as u64, "build"));
+        let end = if self.was_cancelled { ", and stopped there" } else { "" };
+        let message = format!("cut from {} to {lines} in {builds}{end}", self.original_lines);
+        let options = if self.options.is_empty() {
+            String::new()
+        } else {
+            format!(" with the options {}", self.options.join(" "))
+        };
+        let failure = self.failure.clone()?;
+        let help = format!("It still fails in the same way{options}: {}.", failure.message);
+        Some(Finding { severity: Severity::Note, message, help: Some(help), ..failure })
+    }
 }
 
 /// A checked launch that ran to its end.
@@ -146,8 +205,7 @@ impl Checked {
 impl std::fmt::Display for Checked {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let what = if self.races { "checked for races too" } else { "checked" };
-        let (time, sites) =
-            (crate::text::nanoseconds(self.kernel_ns), crate::text::counted(self.checked_sites as u64, "site"));
+        let (time, sites) = (text::nanoseconds(self.kernel_ns), text::counted(self.checked_sites as u64, "site"));
         write!(
             f,
             "{what} in {time}: {sites} watched, {} proven safe, {} unchecked",
@@ -168,14 +226,14 @@ impl Launched {
     /// "1024 / 64", or "64 × 64" when the driver chose the groups.
     pub fn sizes(&self) -> String {
         let shown = [&self.global, &self.local].into_iter().filter(|sizes| !sizes.is_empty());
-        crate::text::joined(shown.map(|sizes| crate::text::joined(sizes, " × ")), " / ")
+        text::joined(shown.map(|sizes| text::joined(sizes, " × ")), " / ")
     }
 }
 
 impl Report {
     /// Labelled times, in the order in which they were spent.
     pub fn times(&self) -> Vec<String> {
-        let time = |label: &str, ns: u64| format!("{label} {}", crate::text::nanoseconds(ns));
+        let time = |label: &str, ns: u64| format!("{label} {}", text::nanoseconds(ns));
         let mut times: Vec<String> = self.build_ns.map(|ns| time("build", ns)).into_iter().collect();
         if let Some(outcome) = &self.outcome {
             let clock = if outcome.by_wall_clock { " (wall clock)" } else { "" };

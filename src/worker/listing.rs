@@ -52,7 +52,11 @@ fn list_one(index: usize, driver: &Registration, thorough: bool, context: &Conte
 }
 
 /// The error is `None` when the job was cancelled.
-fn ask(index: usize, driver: &Registration, context: &Context) -> Result<(Helper, Vec<Platform>), Option<Finding>> {
+pub(super) fn ask(
+    index: usize,
+    driver: &Registration,
+    context: &Context,
+) -> Result<(Helper, Vec<Platform>), Option<Finding>> {
     if driver.library.as_deref() == Some("") {
         let finding = Finding::error(Rule::BrokenDriver, "the file is empty or cannot be read");
         return Err(Some(

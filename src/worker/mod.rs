@@ -3,14 +3,17 @@
 
 mod analysis;
 mod capture;
+mod examination;
 mod fault;
 pub mod job;
 mod listing;
 mod pool;
 mod probe;
 mod process;
+mod reduction;
 mod registry;
 mod signatures;
+mod trial;
 mod work;
 
 use std::cell::Cell;
@@ -21,7 +24,7 @@ use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
 
 pub use job::JobId;
-use job::{Event, Fetch, Job, Report, Status};
+use job::{Event, Fetch, Job, Reduction, Report, Status};
 use pool::Pool;
 use process::Watch;
 pub use process::remove_scratch;
@@ -103,7 +106,25 @@ fn perform(job: Job, context: &Context) {
             listing::list(thorough, context);
             Event::ListingDone
         }
-        Job::Work(work) => Event::Finished(Box::new(surviving_panics(|| work::perform(&work, context)))),
+        Job::Work(work) => {
+            Event::Finished(Box::new(surviving_panics(|| work::perform(&work, context)).unwrap_or_else(|bug| Report {
+                status: Status::LaunchFailed,
+                findings: vec![bug],
+                ..Report::default()
+            })))
+        }
+        Job::Reduce(work) => {
+            let reduce =
+                || work.device.as_ref().map(|device| reduction::perform(&work, device, context)).unwrap_or_default();
+            Event::Reduced(Box::new(
+                surviving_panics(reduce)
+                    .unwrap_or_else(|bug| Reduction { findings: vec![bug], ..Reduction::default() }),
+            ))
+        }
+        Job::Examine => match examination::examine(context) {
+            Ok(checkup) => Event::Examined(Box::new(checkup)),
+            Err(trial::Cancelled) => return,
+        },
         Job::Fetch(fetch) => {
             let bytes = fetch_bytes(&fetch, context);
             Event::Fetched(fetch, bytes)
@@ -122,14 +143,13 @@ pub fn catches_panics() -> bool {
 }
 
 /// Whoever waits for a report must get one.
-fn surviving_panics(work: impl FnOnce() -> Report) -> Report {
+fn surviving_panics<T>(work: impl FnOnce() -> T) -> Result<T, Finding> {
     CATCHES_PANICS.set(true);
-    std::panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+    std::panic::catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         let finding =
             Finding::bad_input(format!("cltui could not handle this input: {}", text.unwrap_or("it panicked")));
-        let findings = vec![finding.help("This is a bug in cltui. Please report it, with the files.")];
-        Report { status: Status::LaunchFailed, findings, ..Report::default() }
+        finding.help("This is a bug in cltui. Please report it, with the files.")
     })
 }
 

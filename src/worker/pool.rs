@@ -76,6 +76,10 @@ impl Pool {
         self.state().probes.insert(probe, macros);
     }
 
+    pub fn library(&self, device: DeviceId) -> Option<String> {
+        self.state().drivers.get(device.driver)?.library.clone()
+    }
+
     pub fn start_helper(&self, device: DeviceId) -> Result<Helper, Fault> {
         let driver = self.state().drivers.get(device.driver).cloned();
         Helper::start(driver.ok_or_else(|| Fault::Unusable(format!("device {device} is gone")))?.library.as_deref())

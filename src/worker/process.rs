@@ -100,18 +100,32 @@ pub fn describe_end(status: Option<ExitStatus>) -> String {
     }
 }
 
+fn unstarted(error: io::Error) -> Fault {
+    Fault::Unusable(format!("cannot start a helper process: {error}"))
+}
+
 impl Helper {
     /// With `library`, the helper's loader sees that driver and no other.
     pub fn start(library: Option<&str>) -> Result<Self, Fault> {
-        Self::spawn(library).map_err(|error| Fault::Unusable(format!("cannot start a helper process: {error}")))
+        Self::spawn(library, &[]).map_err(unstarted)
     }
 
-    fn spawn(library: Option<&str>) -> io::Result<Self> {
+    /// Its builds are real ones, and leave nothing in the driver's cache.
+    pub fn start_uncached(library: Option<&str>) -> Result<Self, Fault> {
+        let switches = [("CUDA_CACHE_DISABLE", "1"), ("POCL_KERNEL_CACHE", "0"), ("MESA_SHADER_CACHE_DISABLE", "true")];
+        Self::spawn(library, &switches).map_err(unstarted)
+    }
+
+    fn spawn(library: Option<&str>, variables: &[(&str, &str)]) -> io::Result<Self> {
         let scratch = tempfile::Builder::new().prefix(SCRATCH_PREFIX).tempdir()?;
         let (link, far_end) = UnixStream::pair()?;
         link.set_write_timeout(Some(crate::limits::LISTING_TIME))?;
         let mut command = Command::new(EXECUTABLE.as_ref().ok_or(ErrorKind::NotFound)?);
-        command.arg(protocol::HELPER_FLAG).arg(scratch.path()).env("TMPDIR", scratch.path());
+        command
+            .arg(protocol::HELPER_FLAG)
+            .arg(scratch.path())
+            .env("TMPDIR", scratch.path())
+            .envs(variables.iter().copied());
         if let Some(library) = library {
             std::fs::write(scratch.path().join("driver.icd"), format!("{library}\n"))?;
             // Older Khronos loaders join the folder and the file's name with nothing between.

@@ -2,12 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
+const SYSTEM_FOLDER: &str = "/etc/OpenCL/vendors";
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Registration {
     /// The `.icd` file's name, or the library's.
     pub name: String,
     /// `None` where the system has one built-in driver and no loader.
     pub library: Option<String>,
+    pub icd: Option<PathBuf>,
 }
 
 fn variable(name: &str) -> Option<String> {
@@ -15,13 +18,17 @@ fn variable(name: &str) -> Option<String> {
 }
 
 fn of_library(library: &str) -> Registration {
-    Registration { name: library.to_owned(), library: Some(library.to_owned()) }
+    Registration { name: library.to_owned(), library: Some(library.to_owned()), icd: None }
 }
 
 fn of_icd(path: &Path) -> Registration {
     let text = std::fs::read_to_string(path).unwrap_or_default();
     let library = text.lines().next().unwrap_or_default().trim().to_owned();
-    Registration { name: path.file_name().unwrap_or_default().to_string_lossy().into_owned(), library: Some(library) }
+    Registration {
+        name: path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+        library: Some(library),
+        icd: Some(path.to_owned()),
+    }
 }
 
 fn of_folder(folder: &Path) -> Vec<Registration> {
@@ -32,12 +39,25 @@ fn of_folder(folder: &Path) -> Vec<Registration> {
     paths.iter().map(|path| of_icd(path)).collect()
 }
 
+pub fn in_system_folder() -> Vec<Registration> {
+    of_folder(Path::new(SYSTEM_FOLDER))
+}
+
+fn default_folder() -> PathBuf {
+    variable("OPENCL_VENDOR_PATH").map_or(SYSTEM_FOLDER.into(), PathBuf::from)
+}
+
+/// Where the loader looks.
+pub fn vendors_folder() -> PathBuf {
+    variable("OCL_ICD_VENDORS").map_or_else(default_folder, PathBuf::from)
+}
+
 /// The sorted `.icd` files, then the libraries of `OCL_ICD_FILENAMES`.
 pub fn registered() -> Vec<Registration> {
     if cfg!(target_os = "macos") {
-        return vec![Registration { name: "OpenCL.framework".to_owned(), library: None }];
+        return vec![Registration { name: "OpenCL.framework".to_owned(), library: None, icd: None }];
     }
-    let system = PathBuf::from(variable("OPENCL_VENDOR_PATH").unwrap_or_else(|| "/etc/OpenCL/vendors".to_owned()));
+    let system = default_folder();
     // ocl-icd takes a folder, one `.icd` file or one library here.
     let mut all = match variable("OCL_ICD_VENDORS") {
         None => of_folder(&system),

@@ -29,6 +29,8 @@ pub struct FrontEnd {
     headers: PathBuf,
     /// The `clang` of the same release.
     program: PathBuf,
+    /// Its release, and where its parts are.
+    pub description: String,
 }
 
 fn major_version(text: &str) -> Option<&str> {
@@ -81,8 +83,10 @@ impl FrontEnd {
         }
         let (program, headers) = find_program(major, of_plain_clang)
             .ok_or_else(|| format!("libclang {major} has no clang {major} to go with it"))?;
+        let library = get_library().map(|library| library.path().display().to_string()).unwrap_or_default();
+        let description = format!("{version}, as `{}` and {library}", program.display());
         // SAFETY: as above. The index lives as long as the process.
-        Ok(Self { index: unsafe { clang_createIndex(0, 0) }, headers, program })
+        Ok(Self { index: unsafe { clang_createIndex(0, 0) }, headers, program, description })
     }
 
     /// Half-typed source gives a partial tree; the error is for libclang's own failure.

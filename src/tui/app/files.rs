@@ -104,9 +104,13 @@ impl App {
         self.focus = Pane::Editor;
     }
 
+    pub(super) fn unused_name(&self, stem: &str) -> String {
+        let mut names = (1..).map(|number| format!("{stem}-{number}.cl"));
+        names.find(|name| self.position_of(Path::new(name)).is_none()).unwrap_or_default()
+    }
+
     pub(super) fn open_new(&mut self) {
-        let mut names = (1..).map(|number| format!("untitled-{number}.cl"));
-        let name = names.find(|name| self.position_of(Path::new(name)).is_none()).unwrap_or_default();
+        let name = self.unused_name("untitled");
         self.open_unsaved(&SourceFile::new(name, NEW_KERNEL));
     }
 

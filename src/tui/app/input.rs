@@ -9,7 +9,7 @@ use crate::launch::write_back;
 use crate::tui::commands::{self, Command, PANES, Pane};
 use crate::tui::document::Document;
 use crate::tui::overlay::{Overlay, Page, Picker, Prompt, Purpose, Then};
-use crate::worker::job::Goal;
+use crate::worker::job::{Culprit, Goal};
 
 fn cycled(index: usize, count: usize, forward: bool) -> usize {
     (index + if forward { 1 } else { count - 1 }) % count
@@ -78,6 +78,11 @@ impl App {
             Command::Activate | Command::Details if self.focus == Pane::Log => !self.project().findings().is_empty(),
             Command::Mend => self.mendable().is_some(),
             Command::FailureMap => self.project().report().is_some_and(|report| report.failure_map.is_some()),
+            Command::Reduce => self
+                .project()
+                .report()
+                .and_then(|report| report.blame.as_ref())
+                .is_some_and(|blame| blame.culprit != Culprit::Installation),
             Command::RawLog => self.project().last.is_some(),
             Command::WriteLaunch => self.project().form.iter().any(|field| field.origin != Origin::Written),
             Command::Save => self.document().is_modified() || self.document().path.is_none(),
@@ -92,6 +97,8 @@ impl App {
             Command::Build => self.start(Goal::Build),
             Command::ToggleRaces => self.toggle_races(),
             Command::FailureMap => self.show_failure_map(),
+            Command::Doctor => self.examine(true),
+            Command::Reduce => self.reduce(),
             Command::Cancel => self.step_back(),
             Command::NextFinding | Command::PreviousFinding => {
                 self.go_to_neighbouring_finding(command == Command::NextFinding)
@@ -167,7 +174,7 @@ impl App {
 
     /// Undoes the innermost thing that Esc can.
     fn step_back(&mut self) {
-        if self.jobs.cancel() {
+        if self.jobs.cancel() || self.cancel_inquiry() {
             self.say("Cancelled.");
         } else if self.focus == Pane::Devices && !self.tree.query.is_empty() {
             self.tree.search("");
@@ -176,6 +183,9 @@ impl App {
             let cursor = self.editor().cursor();
             self.editor().go_to(cursor, false);
         } else if self.run.table.take().is_none() && !std::mem::take(&mut self.is_zoomed) {
+            if self.focus == Pane::Editor {
+                self.project_mut().reduced = None;
+            }
             self.focus = Pane::Editor;
         }
     }

@@ -31,7 +31,7 @@ struct Running {
 }
 
 pub struct Jobs {
-    worker: Worker,
+    pub(super) worker: Worker,
     listing: Option<JobId>,
     /// `None` until the registered drivers are known.
     pub drivers: Option<Vec<Driver>>,
@@ -87,16 +87,13 @@ impl Jobs {
         }
     }
 
+    pub(super) fn work(&self, task: Task, goal: Goal) -> Work {
+        let (device, targets) = (self.device().cloned(), self.targets.clone());
+        Work { task, goal, device, targets, is_unchecked: false, looks_for_races: self.looks_for_races }
+    }
+
     fn submit(&mut self, task: Task, goal: Goal) -> JobId {
-        let work = Work {
-            task,
-            goal,
-            device: self.device().cloned(),
-            targets: self.targets.clone(),
-            is_unchecked: false,
-            looks_for_races: self.looks_for_races,
-        };
-        self.worker.submit(Job::Work(Box::new(work)))
+        self.worker.submit(Job::Work(Box::new(self.work(task, goal))))
     }
 
     /// Whether there was anything to cancel.
@@ -133,7 +130,7 @@ impl App {
         self.documents.iter().filter(|document| document.project == self.document().project && !document.is_header)
     }
 
-    fn task(&self) -> Result<Task, Finding> {
+    pub(super) fn task(&self) -> Result<Task, Finding> {
         let unsaved = |path: &std::path::Path| {
             self.documents.iter().find(|open| open.path.as_deref() == Some(path)).map(Document::source)
         };
@@ -236,7 +233,17 @@ impl App {
                     table.receive(fetch.offset, bytes);
                 }
             }
-            _ => {}
+            Event::ListingDone
+                if self
+                    .jobs
+                    .drivers
+                    .iter()
+                    .flatten()
+                    .all(|driver| driver.answer.is_some() && driver.devices().next().is_none()) =>
+            {
+                self.examine(false)
+            }
+            event => self.on_inquiry(id, event),
         }
     }
 

@@ -4,6 +4,7 @@ mod assistance;
 mod dialogs;
 mod files;
 mod input;
+mod inquiries;
 mod jobs;
 mod mouse;
 mod navigation;
@@ -62,6 +63,7 @@ pub struct App {
     pub overlays: Vec<Overlay>,
     pub completion: Option<Completion>,
     pub jobs: Jobs,
+    pub inquiries: inquiries::Inquiries,
     pub tree: DeviceTree,
     pub log: Cursor,
     pub run: RunPane,
@@ -94,6 +96,7 @@ impl App {
             overlays: Vec::new(),
             completion: None,
             jobs: Jobs::new(worker, start.device, start.targets, start.looks_for_races),
+            inquiries: Default::default(),
             tree: DeviceTree::default(),
             log: Cursor::default(),
             run: RunPane::default(),

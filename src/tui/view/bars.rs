@@ -22,7 +22,7 @@ pub fn put(frame: &mut Frame, area: &mut Rect, line: Line) -> Rect {
 
 pub fn header(frame: &mut Frame, app: &mut App, mut area: Rect) {
     let races = if app.jobs.looks_for_races { "races on · " } else { "" };
-    let (status, style) = match (app.jobs.activity(), app.jobs.choice()) {
+    let (status, style) = match (app.jobs.activity().or(app.inquiries.activity()), app.jobs.choice()) {
         (Some(activity), _) => (format!("{activity}… {} cancels", key_of(Command::Cancel)), theme::WARNING),
         (_, Choice::Chosen(device)) => (
             format!("{races}{} · {}", clipped(device.name(), usize::from(area.width) / 3), device.api_version()),
@@ -84,7 +84,7 @@ pub fn footer(frame: &mut Frame, app: &mut App, mut area: Rect) {
     let worth = |entry: &Entry| match entry.command {
         Command::Help | Command::Run | Command::NextPane => 4,
         Command::Palette => 3,
-        command @ (Command::Mend | Command::FailureMap) if app.is_available(command) => 4,
+        command @ (Command::Mend | Command::FailureMap | Command::Reduce) if app.is_available(command) => 4,
         command if !app.is_available(command) => 0,
         _ if entry.scope != Scope::Everywhere => 3,
         Command::NextFinding | Command::Save | Command::Quit => 2,

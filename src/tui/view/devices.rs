@@ -8,8 +8,9 @@ use ratatui::text::Line;
 use super::theme;
 use super::widgets::{border, draw_lines, framed, highlighted, padded, paragraph, row, two_sided};
 use crate::device::{Driver, select};
+use crate::doctor::Checkup;
 use crate::tui::app::{App, Target};
-use crate::tui::commands::Pane;
+use crate::tui::commands::{Command, Pane, key_of};
 use crate::tui::device_tree::{Role, Row};
 
 pub fn draw(frame: &mut Frame, app: &mut App, area: Rect) {
@@ -20,7 +21,7 @@ pub fn draw(frame: &mut Frame, app: &mut App, area: Rect) {
         drivers.iter().all(|driver| driver.answer.is_some() && driver.devices().next().is_none())
     };
     if let Some(drivers) = app.jobs.drivers.as_ref().filter(has_none) {
-        let lines = no_opencl(drivers, inner.width);
+        let lines = no_opencl(drivers, app.inquiries.checkup.as_ref(), inner.width);
         let [notice, rest] = Layout::vertical([Length(lines.len() as u16), Fill(1)]).areas(inner);
         draw_lines(frame, lines, notice);
         inner = rest;
@@ -63,10 +64,17 @@ fn row_line(row: &Row, is_chosen: bool, width: usize) -> Line<'static> {
     two_sided(&format!("{}{fold}{mark}{}", " ".repeat(row.depth), row.label), style, &row.value, width)
 }
 
-fn no_opencl(drivers: &[Driver], width: u16) -> Vec<Line<'static>> {
+fn no_opencl(drivers: &[Driver], checkup: Option<&Checkup>, width: u16) -> Vec<Line<'static>> {
     let finding = select::no_device(drivers);
     let mut lines = paragraph("No OpenCL here", width, theme::WARNING.patch(theme::STRONG));
     lines.extend(paragraph(&format!("Cause: {}. The editor still works.\n", finding.message), width, theme::PLAIN));
-    lines.extend(paragraph(&format!("{}\n", finding.help.unwrap_or_default()), width, theme::PLAIN));
+    let diagnosis = checkup.and_then(|checkup| checkup.findings().into_iter().next());
+    let advice = diagnosis.map_or(finding.help, |cause| Some(format!("{}. {}", cause.message, cause.help?)));
+    lines.extend(paragraph(&format!("{}\n", advice.unwrap_or_default()), width, theme::PLAIN));
+    lines.extend(paragraph(
+        &format!("{} shows all that was looked for.\n", key_of(Command::Doctor)),
+        width,
+        theme::ACCENT,
+    ));
     lines
 }

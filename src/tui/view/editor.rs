@@ -9,8 +9,8 @@ use ratatui::style::{Modifier, Style};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::Clear;
 
-use super::theme;
 use super::widgets::{border, clipped, fitted, framed, highlighted, padded, row};
+use super::{reduced, theme};
 use crate::finding::{Place, Severity};
 use crate::source::lexer::{self, TokenKind};
 use crate::source::vocabulary;
@@ -21,7 +21,14 @@ use crate::tui::editor::{Action, Editor, layout};
 const ROW_MARGIN: usize = 3;
 const COLUMN_MARGIN: usize = 4;
 
-pub fn draw(frame: &mut Frame, app: &mut App, area: Rect) {
+pub fn draw(frame: &mut Frame, app: &mut App, mut area: Rect) {
+    let mut survivors = Vec::new();
+    if let Some(result) = app.project().current_reduction() {
+        let (name, beside);
+        ([area, beside], name) = (Layout::horizontal([Fill(1), Fill(1)]).areas(area), &app.document().name);
+        reduced::draw(frame, result, (name, app.document().editor.cursor().0 + 1), beside);
+        survivors.extend(result.origins.iter().flatten().filter(|(file, _)| file == name).map(|(_, line)| *line));
+    }
     let has_focus = app.focus == Pane::Editor;
     let (document, cursor) = (app.document(), app.document().editor.cursor());
     let name = if document.path.is_some() { document.name.clone() } else { document.title() };
@@ -54,8 +61,9 @@ pub fn draw(frame: &mut Frame, app: &mut App, area: Rect) {
     follow_cursor(editor, text);
     for (at, index) in (editor.viewport.top..editor.lines().len()).take(text.height.into()).enumerate() {
         let here = || marks.iter().filter(|(place, _)| place.line == index + 1);
-        let (mark, mark_style) =
-            here().next().map_or((" ", theme::PLAIN), |(_, severity)| theme::of_severity(*severity));
+        let plain =
+            if survivors.contains(&(index + 1)) { (reduced::MARK, theme::WARNING) } else { (" ", theme::PLAIN) };
+        let (mark, mark_style) = here().next().map_or(plain, |(_, severity)| theme::of_severity(*severity));
         let number = Span::styled(
             format!("{:digits$}", index + 1),
             if index == cursor.0 { theme::STRONG } else { theme::MUTED },

@@ -6,7 +6,7 @@ use ratatui::text::{Line, Span};
 
 use super::theme;
 use super::widgets::{border, clipped, draw_lines, framed, highlighted, padded, paragraph, row};
-use crate::finding::{self, Finding};
+use crate::finding::{self, Finding, Place};
 use crate::text;
 use crate::tui::app::{App, Target};
 use crate::tui::commands::{Command, Pane, key_of};
@@ -84,6 +84,14 @@ fn headline(finding: &Finding, shown_file: &str, with_message: bool, width: u16)
     line
 }
 
+/// The file is named only where it is not the finding's own.
+fn near(place: &Place, finding: &Finding) -> String {
+    match finding.place.as_ref().is_some_and(|own| own.file == place.file) {
+        true => format!("line {}", place.line),
+        false => format!("{}:{}", place.file.rsplit('/').next().unwrap_or_default(), place.line),
+    }
+}
+
 fn details(finding: &Finding, width: u16) -> Vec<Line<'static>> {
     let width = width.saturating_sub(2);
     let mut lines = paragraph(&finding.message, width, theme::PLAIN);
@@ -98,7 +106,7 @@ fn details(finding: &Finding, width: u16) -> Vec<Line<'static>> {
         finding
             .related
             .iter()
-            .flat_map(|(place, role)| paragraph(&format!("line {}: {role}", place.line), width, theme::MUTED)),
+            .flat_map(|(place, role)| paragraph(&format!("{}: {role}", near(place, finding)), width, theme::MUTED)),
     );
     lines.extend(
         finding

@@ -7,6 +7,7 @@ mod log;
 mod memory;
 mod overlay;
 mod plot;
+mod reduced;
 mod run;
 mod table;
 mod theme;

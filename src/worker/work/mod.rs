@@ -1,5 +1,6 @@
 //! Takes a program as far as its job's goal: review, build, plan, check, launch, repeat.
 
+mod blame;
 mod checked;
 
 use std::time::Duration;
@@ -79,7 +80,12 @@ impl OnDevice<'_> {
             .findings
             .extract_if(.., |finding| finding.is_disputable && finding.rule.is_about_the_launch())
             .count();
-        let built = self.build()?;
+        let built = match self.build() {
+            Err(status) if status != Status::Cancelled => {
+                return Err(self.assign_blame(is_exact).map_or(Status::Cancelled, |()| status));
+            }
+            built => built?,
+        };
         let outline = Outline::of(&self.work.task.program);
         let exact = if is_exact { self.report.facts.kernels.as_slice() } else { &[] };
         let kernels = signatures::merge(&built.kernels, exact, &outline);
@@ -124,9 +130,9 @@ impl OnDevice<'_> {
     fn ask<T: DeserializeOwned>(&mut self, request: &Request, phase: Phase, refused: Status) -> Step<T> {
         let launch_limit = self.launch_limit;
         let limit = |phase: Phase| match phase {
-            Phase::Listing => limits::LISTING_TIME,
+            Phase::Listing | Phase::Loading => limits::LISTING_TIME,
             Phase::Analysing => limits::ANALYSIS_TIME,
-            Phase::Building | Phase::Starting => limits::BUILD_TIME,
+            Phase::Building | Phase::Starting | Phase::Inquiring => limits::BUILD_TIME,
             Phase::Uploading | Phase::Downloading => limits::TRANSFER_TIME,
             Phase::Running => launch_limit,
             Phase::Repeating => launch_limit + Duration::from_secs(1),

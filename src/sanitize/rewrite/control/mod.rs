@@ -28,18 +28,8 @@ fn is_compound(statement: &Node) -> bool {
 }
 
 impl<'t> Rewriter<'_, 't> {
-    /// A statement with its semicolon, and with the whole of a `#pragma` line that it starts in.
-    fn extent(&self, statement: &Node) -> Range<usize> {
-        let Range { start, end } = statement.span.range();
-        let next = lexer::tokens_from(self.source(), end).next();
-        let semicolon = next.filter(|token| token.text == ";" && !self.source()[..end].ends_with(';'));
-        let (_, line_start) = self.subject.expanded.file.line_at(start);
-        let is_in_pragma = self.source()[line_start..].trim_start_matches([' ', '\t']).starts_with('#');
-        (if is_in_pragma { line_start } else { start })..semicolon.map_or(end, |token| token.span().end)
-    }
-
     fn statement(&mut self, statement: &'t Node) -> Option<Edit> {
-        let extent = Some(self.extent(statement)).filter(|_| statement.kind != Kind::Empty)?;
+        let extent = Some(self.tree.extent(statement)).filter(|_| statement.kind != Kind::Empty)?;
         let defers = self.begin_deferral(statement);
         let mut text = self.node(statement);
         if !is_compound(statement) {
@@ -140,7 +130,7 @@ impl<'t> Rewriter<'_, 't> {
                 if is_fixed { condition } else { self.branch_vote(test, condition, node.span.range(), !has_budget) },
             ));
         }
-        Some(self.splice(self.extent(node), edits))
+        Some(self.splice(self.tree.extent(node), edits))
     }
 
     /// `None` for an expression that decides nothing.
@@ -148,23 +138,23 @@ impl<'t> Rewriter<'_, 't> {
         Some(match (&node.kind, node.children.as_slice()) {
             (Kind::Block, statements) => self.statements(node.span.range(), Vec::new(), statements),
             (Kind::Case | Kind::Label, [.., statement]) => {
-                self.statements(self.extent(node), Vec::new(), std::slice::from_ref(statement))
+                self.statements(self.tree.extent(node), Vec::new(), std::slice::from_ref(statement))
             }
             (Kind::If, [condition, arms @ ..]) => {
                 let text = self.voted_operand(node).map_or_else(|| self.node(condition), |(_, text)| text);
-                self.statements(self.extent(node), vec![(condition.span.range(), text)], arms)
+                self.statements(self.tree.extent(node), vec![(condition.span.range(), text)], arms)
             }
             (Kind::Switch, [condition, body @ ..]) => {
                 let edits = vec![(condition.span.range(), self.switch_vote(node, condition))];
                 self.enclosing.push(node);
-                let text = self.statements(self.extent(node), edits, body);
+                let text = self.statements(self.tree.extent(node), edits, body);
                 self.enclosing.pop();
                 text
             }
             (Kind::Loop { .. }, _) => self.repeat(node)?,
             (_, [inner]) if as_loop(node).is_some() => {
-                let edit = (self.extent(inner), self.node(inner));
-                self.splice(self.extent(node), vec![edit])
+                let edit = (self.tree.extent(inner), self.node(inner));
+                self.splice(self.tree.extent(node), vec![edit])
             }
             _ if node.is_jump() => self.jump(node),
             (Kind::Other, [first, ..]) if matches!(first.kind, Kind::Declare(_)) => self.declarations(node),

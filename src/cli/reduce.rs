@@ -1,0 +1,86 @@
+//! `cltui reduce`.
+
+use std::io::{IsTerminal, Write};
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use serde_json::{Value as Json, json};
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use super::args::WorkArgs;
+use super::client::Client;
+use super::output::Output;
+use super::work::prepare;
+use crate::finding::Finding;
+use crate::text;
+use crate::worker::job::{Event, Goal, Job, Reduction};
+
+/// One line that is written over on a terminal; elsewhere a line for each kind of cut.
+#[derive(Default)]
+struct Progress(String);
+
+impl Progress {
+    fn show(&mut self, text: &str) {
+        let (kind, mut stderr) = (text.split(':').next().unwrap_or_default(), std::io::stderr());
+        let _ = match stderr.is_terminal() {
+            true => write!(stderr, "\r\x1b[K{text}"),
+            false if kind != self.0 && !text.is_empty() => writeln!(stderr, "{text}"),
+            false => Ok(()),
+        };
+        kind.clone_into(&mut self.0);
+    }
+}
+
+pub fn run(args: &WorkArgs) -> ExitCode {
+    let mut output = Output::new(args.common.json);
+    output.member("source", Json::Null);
+    if args.common.all || args.common.devices.len() > 1 {
+        return output.fail(Finding::bad_input("a program is reduced for one device at a time"));
+    }
+    let work = match prepare(args, Goal::Build, &mut output) {
+        Ok(work) => work,
+        Err(finding) => return output.fail(finding),
+    };
+    let (mut client, selectors) = (Client::start(), [args.common.devices.first().map(String::as_str)]);
+    client.list_for(&selectors);
+    let (devices, findings) = client.choose(&selectors);
+    output.report(findings);
+    let Some(device) = devices.into_iter().next() else { return output.finish() };
+
+    // Ctrl-C ends the search, and not the command, which still has the best so far to give.
+    let interrupted = Arc::new(AtomicBool::new(false));
+    [SIGINT, SIGTERM].into_iter().for_each(|signal| _ = signal_hook::flag::register(signal, interrupted.clone()));
+    let mut progress = Progress::default();
+    let reduction =
+        client.wait_for(Job::Reduce(Box::new(work.on(Some(device.clone())))), &interrupted, |event| match event {
+            Event::Reduced(reduction) => Some(*reduction),
+            Event::Progress(text) => {
+                progress.show(&text);
+                None
+            }
+            _ => None,
+        });
+    progress.show("");
+    output.member("device", json!(device.id.to_string()));
+    finish(output, &reduction.unwrap_or_default())
+}
+
+fn finish(mut output: Output, reduction: &Reduction) -> ExitCode {
+    output.report(reduction.summary().into_iter().chain(reduction.findings.clone()));
+    reduction.source.iter().for_each(|source| output.line(source.trim_end()));
+    let origins = reduction
+        .origins
+        .iter()
+        .map(|origin| json!(origin.as_ref().map(|(file, line)| json!({ "file": file, "line": line }))));
+    let members = [
+        ("source", json!(reduction.source)),
+        ("options", json!(text::joined(&reduction.options, " "))),
+        ("origins", origins.collect()),
+        ("builds", json!(reduction.builds)),
+        ("depends_on_size", json!(reduction.depends_on_size)),
+        ("cancelled", json!(reduction.was_cancelled)),
+    ];
+    members.into_iter().for_each(|(key, value)| output.member(key, value));
+    output.finish()
+}
