@@ -12,7 +12,7 @@ typedef struct {
     ulong bases[CLTUI_ROOTS];
     // A bit for each site at which it has been counted, modulo 64.
     ulong counted;
-    uint flags;
+    uint flags, faults;
     local uchar *local_sink;
     private uchar *private_sink;
     volatile local long *ballot;
@@ -80,7 +80,8 @@ CLTUI_APART void cltui_record(volatile global uint *report, uint site, uint item
     if (is_counted && tally[0])
         return;
     atomic_inc(tally);
-    if (!(flags & CLTUI_TAINTED))
+    // Once a loop has been cut short, what it would have written is missing.
+    if (!(flags & CLTUI_TAINTED) && !report[CLTUI_EXHAUSTED])
         atomic_or(tally + 1, 1u);
     if (flags & CLTUI_MAPPED)
         atomic_or(report + CLTUI_FAILED + item / 32, 1u << item % 32);
@@ -110,6 +111,14 @@ CLTUI_INLINE void cltui_fail(private cltui_state *state, uint site, uint flags, 
                      (state->counted & bit) != 0, first, second, name, bytes);
     state->counted |= bit;
     state->flags |= flags;
+    state->faults += (flags & CLTUI_ASTRAY) != 0;
+}
+
+// A loop that searches past the end reads zeros for ever.
+CLTUI_INLINE bool cltui_may_go_on(private cltui_state *state)
+{
+    state->flags |= state->faults < 4096 ? 0 : CLTUI_QUIET;
+    return state->faults < 4096;
 }
 
 CLTUI_INLINE uint cltui_fault(bool reads)

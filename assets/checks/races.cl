@@ -110,7 +110,12 @@ CLTUI_INLINE void cltui_clear(volatile CLTUI_CELL_SPACE ulong *cells, uint count
         if (CLTUI_HOW(mine) & CLTUI_WRITES) {                                                                 \
             CLTUI_SWAP_##is_local(writer, cell, mine);                                                                   \
             reader = plane ? cell[plane] : 0;                                                                 \
-            if (plane && (CLTUI_HOW(writer & mine) & CLTUI_ATOMIC) && cltui_is_rival(writer, mine, is_local)) \
+            /* The next atomic would not clash with mine, but may with what mine has replaced. */             \
+            bool is_kept = plane && writer && (CLTUI_HOW(mine) & CLTUI_ATOMIC);                               \
+            bool is_stronger = is_local || cltui_is_stranger(writer) || !displaced || !cltui_is_stranger(displaced);\
+            if (is_kept && !(CLTUI_HOW(writer) & CLTUI_ATOMIC))                                               \
+                cell[plane] = writer;                                                                         \
+            else if (is_kept && is_stronger && cltui_is_rival(writer, mine, is_local))                        \
                 cell[2 * plane] = writer;                                                                     \
         } else {                                                                                              \
             /* Two readers that no writer can both be are enough. */                                          \
@@ -162,7 +167,7 @@ CLTUI_INLINE void cltui_touch(private cltui_state *state, uint site, uint how, u
         }
         // A struct is copied with its padding, and often with members that are not in use.
         if ((how & CLTUI_READS) && unwritten != ULONG_MAX && !((how & CLTUI_COPIES) && is_partly_written))
-            cltui_fail(state, site + 3, CLTUI_MAPPED | CLTUI_TAINTED, unwritten, 0, span.root, 0);
+            cltui_fail(state, site + 3, CLTUI_MAPPED | CLTUI_TAINTED, unwritten, is_partly_written || lane_bytes < bytes ? 0 : bytes, span.root, 0);
     }
     state->flags |= how & CLTUI_ATOMIC ? CLTUI_USED_ATOMIC : 0;
 }

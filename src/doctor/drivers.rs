@@ -156,7 +156,12 @@ pub fn registered(observed: &Observed) -> Vec<Item> {
         let item =
             Item::good(SECTION, observed.vendors_folder.display().to_string(), "no .icd file registers a driver");
         let usable = unregistered(observed).into_iter().find_map(|item| item.trouble);
-        item.error(usable.map_or_else(|| Mend::new(INSTALL, observed.host.install(POCL_PACKAGES)), |(_, mend)| mend))
+        item.error(match usable {
+            Some((_, mend)) => {
+                Mend { advice: format!("{} Or install another driver, such as PoCL.", mend.advice), ..mend }
+            }
+            None => Mend::new(INSTALL, observed.host.install(POCL_PACKAGES)),
+        })
     });
     observed
         .drivers

@@ -5,6 +5,8 @@ mod drivers;
 pub mod host;
 mod machine;
 pub mod render;
+#[cfg(test)]
+mod tests;
 mod vendors;
 
 use std::path::PathBuf;

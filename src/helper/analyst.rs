@@ -61,12 +61,15 @@ impl Analyst {
         checks: &Checks,
     ) -> Result<Instrumented, String> {
         let (front_end, unit) = (self.front_end()?, program.unit());
-        let dialect = target.dialect(requested_version(&program.options.flags));
+        let mut dialect = target.dialect(requested_version(&program.options.flags));
         let expanded = Expanded::new(program, &front_end.preprocess(&unit, &dialect.clang_flags(&unit))?);
         // The macros have done their work, and the checks' own warnings are not the user's.
         let flags = program.options.flags.iter().filter(|flag| *flag != "-Werror");
         let plain =
             Unit { source: expanded.file.text.to_string(), headers: Vec::new(), options: flags.cloned().collect() };
+        // The driver has built the program, and may offer these without listing them.
+        let unlisted = ["cl_khr_subgroups", "__opencl_c_subgroups", "__opencl_c_work_group_collective_functions"];
+        dialect.features.iter_mut().for_each(|features| features.extend(unlisted.map(str::to_owned)));
         let tree = front_end.parse(&plain, &dialect.clang_flags(&plain))?;
         sanitize::instrument(&expanded, &tree, launch, target, checks, &plain.options)
     }

@@ -33,7 +33,10 @@ impl Convergence {
         meetings.sort();
         let summaries = summarise(tree, subject.graph);
         let may_part = summaries[subject.kernel].collectives.iter().any(|found| found.control.level > Level::Uniform);
-        Self { votes: !meetings.is_empty() && (may_part || subject.checks.loops), meetings }
+        // A jump back to a label is a loop that the summaries do not follow.
+        let has_goto =
+            subject.functions.iter().flat_map(|&id| tree.functions[id].nodes()).any(|node| node.kind == Kind::Goto);
+        Self { votes: !meetings.is_empty() && (may_part || has_goto || subject.checks.loops), meetings }
     }
 
     fn within(&self, range: Range<usize>) -> &[(usize, BTreeSet<(usize, usize)>)] {
@@ -49,6 +52,11 @@ impl Convergence {
 
     pub fn is_voted(&self, node: &Node) -> bool {
         self.guards(node.span.range())
+    }
+
+    /// Whether one work-item can leave a loop early without parting the group at a barrier.
+    pub fn allows_leaving(&self, repeated: &Node) -> bool {
+        self.meetings.is_empty() || self.votes && !self.is_voted(repeated)
     }
 
     pub fn barriers(&self, range: Range<usize>) -> BTreeSet<(usize, usize)> {

@@ -1,10 +1,11 @@
-//! Where pointers may come from, and which values may come from memory, over the whole program.
+//! Where pointers may come from, and which reads each value may come from, over the whole program.
 
 use std::collections::{BTreeSet, HashMap};
 
 use super::Subject;
 use super::lvalue::{self, Step, is_array, is_pointer};
 use super::memory_calls::effects;
+use super::sites::Inputs;
 use crate::source::tree::{FunctionId, Kind, Node, Tree, VariableId};
 
 /// What a pointer takes its bounds from.
@@ -50,14 +51,13 @@ pub struct Origins {
     /// The kernel's pointer parameters, and variables whose address was taken.
     pub variables: BTreeSet<VariableId>,
     pub is_lost: bool,
-    /// The value was read from memory, or computed from one that was.
-    pub is_data: bool,
+    pub inputs: Inputs,
 }
 
 impl Origins {
     fn join(mut self, other: Self) -> Self {
         self.variables.extend(other.variables);
-        Self { is_lost: self.is_lost | other.is_lost, is_data: self.is_data | other.is_data, ..self }
+        Self { is_lost: self.is_lost | other.is_lost, inputs: self.inputs.join(other.inputs), ..self }
     }
 }
 
@@ -104,7 +104,7 @@ impl<'t> Provenance<'t> {
     fn add(&mut self, holder: Holder, value: &'t Node) -> bool {
         let pointed = if is_pointer(self.tree, value) { self.of_pointer(value) } else { Origins::default() };
         let before = self.held(holder);
-        let after = Origins { is_data: self.is_data(value), ..pointed }.join(before.clone());
+        let after = Origins { inputs: self.inputs([value]), ..pointed }.join(before.clone());
         self.known.insert(holder, after.clone());
         after != before
     }
@@ -133,17 +133,19 @@ impl<'t> Provenance<'t> {
         }
     }
 
-    pub fn is_data(&self, value: &'t Node) -> bool {
-        let is_held = |holder: Holder| self.known.get(&holder).is_some_and(|origins| origins.is_data);
-        value.walk().any(|node| match node.kind {
-            Kind::Variable(id) => is_held(Holder::Variable(id)) && !is_array(self.tree, node),
-            Kind::Call(id) => is_held(Holder::Result(id)),
-            Kind::Binary("/" | "%") => node.children[1].constant.is_none(),
-            Kind::BuiltIn(_) => !effects(self.tree, node).is_empty(),
-            _ => lvalue::loaded(self.tree, node).is_some_and(|place| match lvalue::origin(self.tree, place) {
-                Step::Variable(id) if self.tree.is_private(id) => is_held(Holder::Variable(id)),
-                _ => true,
-            }),
-        })
+    pub fn inputs(&self, values: impl IntoIterator<Item = &'t Node>) -> Inputs {
+        let held = |holder: Holder| self.known.get(&holder).map(|origins| origins.inputs.clone());
+        let own = |node: &'t Node| match node.kind {
+            Kind::Variable(id) => held(Holder::Variable(id)),
+            Kind::Call(id) => held(Holder::Result(id)),
+            Kind::Binary("/" | "%") => {
+                Some(&node.children[1]).filter(|divisor| divisor.constant.is_none()).map(Inputs::of)
+            }
+            Kind::BuiltIn(_) => (!effects(self.tree, node).is_empty()).then(|| Inputs::of(node)),
+            _ => lvalue::loaded(self.tree, node)
+                .filter(|place| place.variable().is_none_or(|id| !self.tree.is_private(id)))
+                .map(Inputs::of),
+        };
+        values.into_iter().flat_map(Node::walk).filter_map(own).fold(Inputs::default(), Inputs::join)
     }
 }

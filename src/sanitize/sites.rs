@@ -1,8 +1,11 @@
 //! What the numbers in a report stand for.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::finding::Place;
+use crate::source::tree::Node;
 use crate::source::types::Space;
 
 /// What a null or unset pointer points at.
@@ -87,8 +90,36 @@ pub struct Site {
     pub place: Option<Place>,
     /// The expression, or the divisor or condition.
     pub text: String,
-    /// Whether it fails may hang on a value that an earlier check made up.
-    pub depends_on_data: bool,
+    /// Where it starts in the expanded source.
+    pub position: usize,
+    /// Of its address, divisor or condition.
+    pub inputs: Inputs,
+}
+
+/// The reads and divisions that a value comes from, as bytes of the expanded source. If one of them
+/// fails its check, the value is made up.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Inputs(BTreeSet<(usize, usize)>);
+
+impl Inputs {
+    pub fn of(node: &Node) -> Self {
+        Self([(node.span.start, node.span.end)].into())
+    }
+
+    /// Past a few, it stands for all, which keeps long chains of values cheap.
+    pub fn join(mut self, other: Self) -> Self {
+        const ALL: (usize, usize) = (0, usize::MAX);
+        self.0.extend(other.0);
+        if self.0.len() > 32 || self.0.contains(&ALL) { Self([ALL].into()) } else { self }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn include(&self, site: &Site) -> bool {
+        self.0.iter().any(|&(start, end)| (start..end).contains(&site.position))
+    }
 }
 
 impl Object {
@@ -104,6 +135,16 @@ impl Object {
             rest = rest.div_euclid(length.max(1) as i64);
         }
         format!("{}[{rest}]{subscripts}", if self.is_single { format!("(&{})", self.name) } else { self.name.clone() })
+    }
+
+    /// "in[7]", or "in[7] to in[8]".
+    pub fn elements_at(&self, first: i64, last: i64) -> String {
+        let size = self.element_bytes.max(1) as i64;
+        match (first.div_euclid(size) == last.div_euclid(size), self.is_single && first.div_euclid(size) == 0) {
+            (true, _) => self.element_at(first),
+            (_, true) => format!("(&{})[0] to {}", self.name, self.element_at(last)),
+            _ => format!("{} to {}", self.element_at(first), self.element_at(last)),
+        }
     }
 
     pub fn count(&self) -> u64 {

@@ -102,8 +102,7 @@ pub(super) fn reconcile(own: &mut Vec<Finding>, from_driver: Vec<Finding>, has_b
         own.iter_mut().filter(|finding| finding.is_disputable && (has_built || names_lines) && !is_confirmed(finding))
     {
         // A driver may build with a feature that its device says it lacks; its next release need not.
-        let is_disowned = finding.rule == Rule::MissingFeature
-            && ["needs __opencl_c_", "needs cl_"].iter().any(|words| finding.message.contains(words));
+        let is_disowned = finding.rule == Rule::MissingFeature && finding.message.contains("needs __opencl_c_");
         finding.severity = if is_disowned { Severity::Warning } else { Severity::Note };
         finding.message =
             format!("this driver accepts what clang, and so perhaps other drivers, will not: {}", finding.message);

@@ -95,7 +95,10 @@ impl Reducer<'_> {
         };
         let ((expanded, growth), failure) = match start {
             Ok(start) => start,
-            Err(finding) => return Ok(self.state.findings.push(finding)),
+            Err(finding) => {
+                self.state.findings.push(finding);
+                return Ok(());
+            }
         };
         self.identity = failure.identity();
         let written = Draft::written(program);

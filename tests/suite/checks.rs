@@ -106,8 +106,13 @@ fn a_time_out_is_put_at_the_loop_that_does_not_end() {
 
 #[test]
 fn a_search_that_runs_off_the_end_is_out_of_bounds_and_no_time_out() {
-    let source = "kernel void k(global int *a) { long i = 0; while (a[i] != 7) i++; a[0] = i; }";
-    launched(source, "--global 1 --arg a=zeros(4) --timeout 1").assert_finding(1, "out-of-bounds", &["a[4]"]);
+    for ending in ["", "barrier(CLK_LOCAL_MEM_FENCE);"] {
+        let source =
+            format!("kernel void k(global int *a) {{ long i = a[0]; while (a[i] != 7) i++; {ending} a[0] = i; }}");
+        let answer = launched(&source, "--global 1 --arg a=zeros(4) --timeout 1");
+        answer.assert_finding(1, "out-of-bounds", &["a[4]"]);
+        assert_eq!(answer.run()["status"], "faulty");
+    }
 }
 
 #[test]

@@ -46,7 +46,12 @@ fn each_fault_becomes_a_finding_and_a_status() {
         ),
         ("HANG_RUN", "timeout", "timeout", ["within 1 s", "thinking"]),
         ("FLOOD_RUN", "timeout", "timeout", ["within 1 s", "never ends"]),
-        ("FAIL_SILENTLY", "compile-error", "build-failed", ["CL_BUILD_PROGRAM_FAILURE (-11)", "gives no reason"]),
+        (
+            "FAIL_SILENTLY",
+            "compile-error",
+            "build-failed",
+            ["CL_BUILD_PROGRAM_FAILURE (-11)", "this compiler is at fault"],
+        ),
     ] {
         let answer = machine.run(&asking_for(fault), &ON_FAULTY);
         answer.assert_finding(1, rule, &words);

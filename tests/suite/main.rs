@@ -1,9 +1,11 @@
 //! Drives the real binary against real drivers.
 
 mod assistance;
+mod blame;
 mod checks;
 mod common;
 mod devices;
+mod doctor;
 mod editing;
 mod faults;
 mod generated;

@@ -7,7 +7,7 @@ use super::Rewriter;
 use super::guard::{Access, Guard};
 use crate::sanitize::lvalue::{self, Step};
 use crate::sanitize::provenance::is_followed;
-use crate::sanitize::sites::{Check, Usage};
+use crate::sanitize::sites::{Check, Inputs, Usage};
 use crate::source::tree::{Kind, Node, Shape, Type};
 use crate::source::types::Space;
 
@@ -24,7 +24,7 @@ struct Located<'t> {
     bounds: Option<String>,
     space: Space,
     needs_check: bool,
-    depends_on_data: bool,
+    inputs: Inputs,
     /// Less than its type's, inside a packed struct.
     alignment: u64,
 }
@@ -42,7 +42,7 @@ impl<'t> Located<'t> {
             bounds: None,
             space,
             needs_check: false,
-            depends_on_data: false,
+            inputs: Inputs::default(),
             alignment: ty.alignment,
         }
     }
@@ -90,14 +90,14 @@ impl<'t> Rewriter<'_, 't> {
             }
             Step::Element { array, index, length } => {
                 let (mut holder, mut subscript) = (self.locate(array, usage), self.node(index));
-                let depends_on_data = self.provenance.is_data(index);
+                let inputs = self.provenance.inputs([index]);
                 if let Some(length) = length.filter(|_| self.needs_check(self.proofs.covers(node))) {
                     let check = Check::Index { array: crate::text::single_spaced(self.original(array)) };
-                    let (site, reads) = (self.add_site(check, usage, node, depends_on_data), usage != Usage::Write);
+                    let (site, reads) = (self.add_site(check, usage, node, inputs.clone()), usage != Usage::Write);
                     subscript = format!("cltui_index(cltui, {site}, {reads}, ({subscript}), {length})");
                 }
                 holder.needs_check |= length.is_none() && self.needs_check(false);
-                holder.depends_on_data |= depends_on_data;
+                holder.inputs = holder.inputs.join(inputs);
                 if holder.touched_lanes().is_some() {
                     return Located { selector: format!("{}[{subscript}]", holder.selector), ..holder };
                 }
@@ -116,7 +116,7 @@ impl<'t> Rewriter<'_, 't> {
                 let located = Located {
                     bounds: Some(bounded.bounds),
                     needs_check: self.needs_check(self.proofs.covers(node)),
-                    depends_on_data: node.children.iter().any(|operand| self.provenance.is_data(operand)),
+                    inputs: self.provenance.inputs(&node.children),
                     ..Located::new(format!("({})[{subscript}]", bounded.text), whole, pointee)
                 };
                 if node.kind == Kind::Member { self.member(located, node) } else { located }
@@ -141,7 +141,7 @@ impl<'t> Rewriter<'_, 't> {
             origins: self.provenance.of_place(place),
             bounds,
             needs_check: located.needs_check,
-            depends_on_data: located.depends_on_data,
+            inputs: located.inputs.clone(),
             pointee: located.whole,
             type_name: located.ty.name.clone(),
             bytes: located.ty.size.max(1),

@@ -35,7 +35,7 @@ impl<'t> Rewriter<'_, 't> {
             origins: self.provenance.of_pointer(pointer),
             bounds: bounded.bounds.clone(),
             needs_check: self.needs_check(is_proven),
-            depends_on_data: offset.into_iter().chain([pointer]).any(|operand| self.provenance.is_data(operand)),
+            inputs: self.provenance.inputs(offset.into_iter().chain([pointer])),
             pointee,
             type_name: pointee.name.clone(),
             bytes: (pointee.size * effect.count).max(1),

@@ -3,7 +3,7 @@
 use super::Rewriter;
 use super::objects::address;
 use crate::sanitize::provenance::Origins;
-use crate::sanitize::sites::{Check, Clash, Padded, Usage};
+use crate::sanitize::sites::{Check, Clash, Inputs, Padded, Usage};
 use crate::source::tree::{Node, Type, Variable};
 use crate::source::types::Space;
 
@@ -17,7 +17,7 @@ pub struct Access<'t> {
     pub origins: Origins,
     pub bounds: String,
     pub needs_check: bool,
-    pub depends_on_data: bool,
+    pub inputs: Inputs,
     /// What the pointer points at, of which a part may be reached.
     pub pointee: &'t Type,
     pub type_name: String,
@@ -50,7 +50,7 @@ impl<'t> Rewriter<'_, 't> {
     fn race_sites(&mut self, access: &Access<'t>) -> usize {
         let checks = [Clash::Real, Clash::EqualValues, Clash::PerhapsOrdered].map(Check::Race);
         let sites = checks.into_iter().chain([Check::Unwritten]);
-        sites.map(|check| self.add_site(check, access.usage, access.node, access.depends_on_data)).min().unwrap_or(0)
+        sites.map(|check| self.add_site(check, access.usage, access.node, access.inputs.clone())).min().unwrap_or(0)
     }
 
     /// `None` where the access can stay as it is.
@@ -92,7 +92,7 @@ impl<'t> Rewriter<'_, 't> {
                 },
             );
             [Check::Bounds { padded }, alignment]
-                .map(|check| self.add_site(check, access.usage, access.node, access.depends_on_data))[0]
+                .map(|check| self.add_site(check, access.usage, access.node, access.inputs.clone()))[0]
         });
         self.alterations += usize::from(marks);
         (check.is_some() || marks || race.is_some()).then_some(Guard { access, check, is_searched, marks, race })

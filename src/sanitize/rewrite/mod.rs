@@ -18,7 +18,7 @@ use std::ops::Range;
 use super::convergence::Convergence;
 use super::proof::{self, Proofs};
 use super::provenance::Provenance;
-use super::sites::{Check, Object, Site, Usage};
+use super::sites::{Check, Inputs, Object, Site, Usage};
 use super::{Coverage, Subject, lvalue};
 use crate::source::tree::{FunctionId, Kind, Node, Shape, Tree, VariableId};
 use crate::source::types::{Element, Space};
@@ -130,11 +130,11 @@ impl<'t> Rewriter<'_, 't> {
         self.splice(node.span.range(), edits)
     }
 
-    fn add_site(&mut self, check: Check, usage: Usage, node: &'t Node, depends_on_data: bool) -> usize {
+    fn add_site(&mut self, check: Check, usage: Usage, node: &'t Node, inputs: Inputs) -> usize {
         let text = text::shortened(&text::single_spaced(self.original(node)), 60).into_owned();
         let place = self.subject.expanded.place(node.span.range());
         self.alterations += usize::from(!matches!(check, Check::Loop { .. }));
-        self.done.sites.push(Site { check, usage, place, text, depends_on_data });
+        self.done.sites.push(Site { check, usage, place, text, position: node.span.start, inputs });
         self.done.sites.len() - 1
     }
 
@@ -167,6 +167,11 @@ impl<'t> Rewriter<'_, 't> {
             }
             (Kind::Call(callee), _) if self.tree.functions[*callee].body.is_some() => self.call(node, *callee).text,
             (Kind::Call(_) | Kind::BuiltIn(_), _) => self.built_in(node),
+            (Kind::Other, _) if self.original(node).starts_with('^') => {
+                self.leave_unchecked(node, "a block is not looked into");
+                self.done.has_unseen_writes = true;
+                self.original(node).to_owned()
+            }
             _ if self.tree.is_assembly(node) => self.opaque(node, "inline assembly"),
             _ => self.control(node).unwrap_or_else(|| self.with_children(node, Vec::new())),
         }
@@ -181,7 +186,7 @@ impl<'t> Rewriter<'_, 't> {
             return None;
         }
         let (name, value) = (self.type_name(divisor)?, self.node(divisor));
-        let site = self.add_site(Check::Division, Usage::Read, divisor, self.provenance.is_data(divisor));
+        let site = self.add_site(Check::Division, Usage::Read, divisor, self.provenance.inputs([divisor]));
         let is_zero = if name == scalar.to_string() { "!cltui_by" } else { "any(!cltui_by)" };
         Some(format!(
             "({{ {name} cltui_by = ({value}); if ({is_zero}) {{ \

@@ -116,7 +116,9 @@ pub fn judge(program: &Instrumented, launch: &Launch, bytes: &[u8]) -> Verdict {
     }
 
     let is_follow_on = |witness: &Witness| {
-        witness.site.depends_on_data && (verdict.is_exhausted || !report.has_untainted(witness.entry.site))
+        let (own, inputs) = (witness.entry.site, &witness.site.inputs);
+        let has_failed_input = fired.iter().any(|&site| site != own && inputs.include(&program.sites[site]));
+        !report.has_untainted(own) && (has_failed_input || verdict.is_exhausted && !inputs.is_empty())
     };
     let has_gone_astray = found.iter().any(|(witness, _)| is_astray(witness) && !is_follow_on(witness));
     for (witness, finding) in &mut found {

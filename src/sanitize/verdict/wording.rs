@@ -66,10 +66,7 @@ impl Witness<'_> {
         };
         let (first, size) = (self.entry.first as i64, object.element_bytes.max(1) as i64);
         let last = first.saturating_add(self.entry.bytes.max(1) as i64 - 1);
-        let reached = match first.div_euclid(size) == last.div_euclid(size) {
-            true => object.element_at(first),
-            false => format!("{} to {}", object.element_at(first), object.element_at(last)),
-        };
+        let reached = object.elements_at(first, last);
         let index = if first < 0 { first.div_euclid(size) } else { (first / size).max(object.count() as i64) };
         self.overrun(reached, &object.name, index, object.count(), object.argument)
     }
@@ -79,7 +76,7 @@ impl Witness<'_> {
             .object()
             .map_or("an address".to_owned(), |object| format!("byte {} of {}", self.entry.first, object.name));
         let message = format!(
-            "{} {} a {type_name} at {at}, which does not lie on the {bytes}-byte boundary that it needs",
+            "{} {} one {type_name} at {at}, which does not lie on the {bytes}-byte boundary that it needs",
             self.name(self.entry.item),
             self.site.usage
         );
@@ -92,17 +89,25 @@ impl Witness<'_> {
         let (object, other, is_between_groups) = (self.object()?, self.other_site()?, self.entry.bytes != 0);
         let (mine, theirs) = (self.name(self.entry.item), self.name(self.entry.second & u64::from(u32::MAX)));
         let line = other.place.as_ref().map_or(String::new(), |place| format!(" on line {}", place.line));
-        let between = if is_between_groups { ", from another work-group" } else { ", with no barrier between" };
+        let fence = if object.space == Space::Local { "CLK_LOCAL_MEM_FENCE" } else { "CLK_GLOBAL_MEM_FENCE" };
+        let is_copy = [self.site, other].iter().any(|site| site.text.starts_with("async_work_group"));
+        let between = match (is_between_groups, is_copy) {
+            (true, _) => ", from another work-group".to_owned(),
+            (_, true) => ", for an asynchronous copy".to_owned(),
+            _ => format!(", with no barrier({fence}) between"),
+        };
         let both = format!(
             "{mine} {} {} while {theirs} {} it{line}{between}",
             self.site.usage,
             object.element_at(self.entry.first as i64),
             other.usage
         );
-        let fence = if object.space == Space::Local { "CLK_LOCAL_MEM_FENCE" } else { "CLK_GLOBAL_MEM_FENCE" };
         let (severity, message, help) = match clash {
             Clash::EqualValues => (Severity::Note, format!("the values are equal, but {both}"), "OpenCL leaves this undefined, though devices store the value. Let one work-item write it, or use atomic_xchg.".to_owned()),
             Clash::PerhapsOrdered => (Severity::Note, format!("unless the kernel's own synchronisation orders them, {both}"), "cltui follows barriers, but not what atomics with fences, or sub-group barriers, promise.".to_owned()),
+            Clash::Real if is_copy && !is_between_groups => {
+                (Severity::Error, both, format!("Pass barrier({fence}) before the copy starts, and wait_group_events before anything touches its memory again."))
+            }
             Clash::Real if self.site.usage == Usage::Update && other.usage == Usage::Update => {
                 (Severity::Error, both, "One update can undo the other. Use an atomic function, such as atomic_add, or give each work-item a place of its own.".to_owned())
             }
@@ -133,12 +138,15 @@ impl Witness<'_> {
                 .help("An integer division by zero gives any value on one device, and a crash on another. Test the divisor first."),
             Check::Race(clash) => self.race(*clash)?,
             Check::Unwritten => {
-                Finding::error(Rule::Uninitialized, format!("{item} {} {}, which no work-item has written", self.site.usage, self.object()?.element_at(first as i64)))
+                Finding::error(Rule::Uninitialized, format!("{item} {} {}{}, which no work-item has written",
+                    self.site.usage,
+                    if second < self.object()?.element_bytes { "a part of " } else { "" },
+                    self.object()?.element_at(first as i64)))
                     .help("Local memory starts with whatever was left in it. Write every element that will be read, and then pass a barrier.")
             }
             Check::Branch { barriers, .. } => {
                 let (_, barrier) = barriers.iter().find(|(position, _)| *position as u64 == first)?;
-                let message = format!("{item} does not come to this barrier with the rest of its group, because of `{}`", self.site.text);
+                let message = format!("{item} does not come to this point with the rest of its group, because of `{}`", self.site.text);
                 let finding = Finding::error(Rule::DivergentBarrier, message).related(self.site.place.clone(), "work-items part ways here");
                 return Some(finding.at(barrier.clone()).help(BARRIER_ADVICE));
             }

@@ -34,6 +34,7 @@ impl<'u> Converter<'u> {
         let declared = (cursor.kind() == CXCursor_VarDecl).then(|| self.variable(cursor));
         node.children = operands.iter().map(|operand| self.node(*operand)).collect();
         node.kind = declared.map_or_else(|| self.kind(cursor, &operands, &mut node), Kind::Declare);
+        self.mend_span(&mut node);
         node.ty = match node.kind {
             Kind::Variable(id) => self.tree.variables[id].ty,
             Kind::Parenthesised => node.children[0].ty,
@@ -45,6 +46,20 @@ impl<'u> Converter<'u> {
         self.note_escapes(&node);
         node.constant = self.constant(cursor, &node);
         node
+    }
+
+    /// Clang ends `(float4)(x)`, and whatever ends with it, before the last bracket.
+    fn mend_span(&self, node: &mut Node) {
+        let last = node.children.last().map(|last| last.span).filter(|last| node.span.contains(*last));
+        node.span.end = last.map_or(node.span.end, |last| last.end.max(node.span.end));
+        if node.kind == Kind::Cast && matches!(self.tree.type_of(node).shape, Shape::Vector(..)) {
+            let count =
+                |bracket: &str| lexer::tokens(self.tree.text(node.span)).filter(|token| token.text == bracket).count();
+            let next = lexer::tokens_from(&self.tree.files[node.span.file].text, node.span.end).next();
+            if let Some(bracket) = next.filter(|token| token.text == ")" && count("(") > count(")")) {
+                node.span.end = bracket.span().end;
+            }
+        }
     }
 
     /// An array's address is taken by any use but a subscript.

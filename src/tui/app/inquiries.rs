@@ -108,7 +108,12 @@ impl App {
         let is_watching = self.document().project == job.project
             && self.project().revision == job.revision
             && self.overlays.is_empty();
-        if let Some((file, line)) = reduction.origins.iter().flatten().next().cloned().filter(|_| is_watching) {
+        // The most deeply nested line is the likeliest to be the one that matters.
+        let deepest = source
+            .lines()
+            .zip(&reduction.origins)
+            .max_by_key(|(line, _)| (line.len() - line.trim_start().len(), line.len()));
+        if let Some((file, line)) = deepest.and_then(|(_, origin)| origin.clone()).filter(|_| is_watching) {
             self.go_to_place(&Place { file, line, column: 1, length: 0 });
         }
     }

@@ -154,8 +154,8 @@ impl OnDevice<'_> {
         if let Some(finding) =
             self.report.findings.iter_mut().find(|finding| finding.is_error() && finding.place.is_none())
         {
-            finding.message += &format!("; {verdict}");
-            finding.help = Some(format!("The evidence: {}. {advice}", text::joined(&evidence, "; ")));
+            finding.message = format!("{verdict}: {}", finding.message);
+            finding.help = Some(format!("{advice} The evidence: {}.", text::joined(&evidence, "; ")));
         }
         self.report.findings.extend(lines);
         self.report.blame = Some(Blame { culprit, evidence });

@@ -211,6 +211,7 @@ impl OnDevice<'_> {
         };
         if let Some((time_out, endless)) = self.report.findings.last_mut().zip(suspect) {
             *time_out = blamed(time_out.clone(), endless);
+            self.report.findings.retain(|finding| finding.rule != Rule::Unchecked);
         }
         Ok(())
     }

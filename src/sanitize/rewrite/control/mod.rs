@@ -7,7 +7,8 @@ use std::ops::Range;
 use super::objects::address;
 use super::{Edit, Rewriter};
 use crate::sanitize::provenance::is_followed;
-use crate::sanitize::sites::{Check, Usage};
+use crate::sanitize::sites::{Check, Inputs, Usage};
+use crate::source::flow::counted::counted;
 use crate::source::lexer;
 use crate::source::tree::{Kind, Node};
 use crate::source::types::Space;
@@ -84,7 +85,7 @@ impl<'t> Rewriter<'_, 't> {
         if !(self.subject.checks.loops && self.label_of(jump).is_some_and(|label| label.span.start < jump.span.start)) {
             return text;
         }
-        let site = self.add_site(Check::Loop { is_unaltered: false }, Usage::Read, jump, false);
+        let site = self.add_site(Check::Loop { is_unaltered: false }, Usage::Read, jump, Inputs::default());
         format!("do {{ if (cltui_spend(cltui, {site}, cltui_budget(cltui))) {text}; }} while (0)")
     }
 
@@ -107,7 +108,7 @@ impl<'t> Rewriter<'_, 't> {
         let present = |part: &&Node| part.kind != Kind::Empty;
         let mut edits: Vec<Edit> =
             [start].into_iter().filter(present).map(|part| (part.span.range(), self.node(part))).collect();
-        let before = self.alterations;
+        let (before, checks) = (self.alterations, self.done.coverage.checked);
         let mut condition = Some(test).filter(present).map(|test| self.node(test));
         edits.extend([step].into_iter().filter(present).map(|part| (part.span.range(), self.node(part))));
         self.enclosing.push(node);
@@ -115,12 +116,20 @@ impl<'t> Rewriter<'_, 't> {
         self.enclosing.pop();
         let has_budget = self.subject.checks.loops && test.constant != Some(0);
         if has_budget {
-            let site =
-                self.add_site(Check::Loop { is_unaltered: self.alterations == before }, Usage::Read, node, false);
+            let site = self.add_site(
+                Check::Loop { is_unaltered: self.alterations == before },
+                Usage::Read,
+                node,
+                Inputs::default(),
+            );
             self.done.sites[site].place =
                 self.subject.expanded.place(node.span.start..body.span.start.max(node.span.start + 2));
             let own = condition.unwrap_or_else(|| "1".to_owned());
             condition = Some(format!("({own}) && cltui_spend(cltui, {site}, cltui_entry_{})", node.span.start));
+        }
+        let is_open_ended = counted(node).is_none() && test.constant != Some(0);
+        if is_open_ended && self.done.coverage.checked > checks && self.convergence.allows_leaving(node) {
+            condition = Some(format!("({}) && cltui_may_go_on(cltui)", condition.as_deref().unwrap_or("1")));
         }
         if let Some(condition) = condition {
             let range = if present(&test) { test.span.range() } else { self.missing_condition(node) };

@@ -32,7 +32,7 @@ impl<'t> Rewriter<'_, 't> {
         let barriers = self.convergence.barriers(region).into_iter();
         let barriers = barriers.map(|(start, end)| (start, self.subject.expanded.place(start..end))).collect();
         let checks = [Check::Branch { position, barriers }, Check::Dragged];
-        Some(checks.map(|check| self.add_site(check, Usage::Read, subject, self.provenance.is_data(subject)))[0])
+        Some(checks.map(|check| self.add_site(check, Usage::Read, subject, self.provenance.inputs([subject])))[0])
     }
 
     pub(super) fn branch_vote(
