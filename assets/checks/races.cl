@@ -118,8 +118,10 @@ CLTUI_INLINE void cltui_clear(volatile CLTUI_CELL_SPACE ulong *cells, uint count
             else if (is_kept && is_stronger && cltui_is_rival(writer, mine, is_local))                        \
                 cell[2 * plane] = writer;                                                                     \
         } else {                                                                                              \
-            /* Two readers that no writer can both be are enough. */                                          \
+            /* Two readers that no writer can both be are enough; in local memory, they have told all. */     \
             bool is_full = cltui_is_recent(displaced, mine, is_local) && !(CLTUI_HOW(displaced) & CLTUI_WRITES); \
+            if (is_local && is_full)                                                                          \
+                return *is_unwritten = false;                                                                 \
             if (!is_local && is_full && cltui_is_stranger(displaced))                                         \
                 is_full = (CLTUI_WHO(displaced) - 1) / cltui_group_size() !=                                  \
                           (CLTUI_WHO(cell[plane]) - 1) / cltui_group_size();                                  \

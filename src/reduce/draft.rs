@@ -48,17 +48,33 @@ impl Draft {
         Self { text: text + &self.text[copied..], origins: self.origins.clone(), options: self.options.clone() }
     }
 
-    fn lines(&self) -> impl Iterator<Item = (&str, &Option<Origin>)> {
-        self.text.lines().map(str::trim_end).zip(&self.origins).filter(|(line, _)| !line.is_empty())
+    fn lines(&self) -> Vec<(String, &Option<Origin>)> {
+        let mut lines: Vec<(String, _)> = Vec::new();
+        for (line, origin) in
+            self.text.lines().map(str::trim_end).zip(&self.origins).filter(|(line, _)| !line.is_empty())
+        {
+            match lines.last_mut() {
+                // What is left of a list that ran over several lines.
+                Some((last, _))
+                    if line.trim_start().starts_with([')', ';'])
+                        && last.ends_with(['(', ')'])
+                        && !last.contains(['#', '/']) =>
+                {
+                    *last += line.trim_start()
+                }
+                _ => lines.push((line.to_owned(), origin)),
+            }
+        }
+        lines
     }
 
     /// Without its blank lines. This is what is built, and what is shown.
     pub fn source(&self) -> String {
-        self.lines().flat_map(|(line, _)| [line, "\n"]).collect()
+        self.lines().into_iter().map(|(line, _)| line + "\n").collect()
     }
 
     /// For each line of the source.
     pub fn origins(&self) -> Vec<Option<Origin>> {
-        self.lines().map(|(_, origin)| origin.clone()).collect()
+        self.lines().into_iter().map(|(_, origin)| origin.clone()).collect()
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::draft::Draft;
 use super::{Cut, Pass};
 
-/// So many cuts in a row, each of which lets the program build, mean that no one part is to blame.
+/// So many cuts in a row, each of which lets the program build, mean that no one part of a long program is to blame.
 const STALL: usize = 30;
 const MOST_IN_PARALLEL: usize = 8;
 
@@ -121,8 +121,9 @@ impl<'a, J: Judge> Search<'a, J> {
                     made.extend(new);
                     (self.best, self.misses, self.successes) = (better, 0, 0);
                 }
-                self.has_stalled =
-                    self.successes >= STALL && matches!(pass, Pass::Bodies | Pass::Statements(_) | Pass::Unused);
+                self.has_stalled = self.successes >= STALL
+                    && matches!(pass, Pass::Bodies | Pass::Statements(_) | Pass::Unused)
+                    && self.best.origins().len() > 2 * STALL;
                 if self.has_stalled {
                     return None;
                 }

@@ -1,6 +1,7 @@
 //! The checked launch. In `tests/fixtures/checks`, `//~ severity rule words` marks each line that must
 //! get a finding. A race may be told from either end, so one of a file's `//~|` lines must get it.
 
+use crate::common::terminal::{Terminal, ctrl};
 use crate::common::{Answer, Machine, ROOT};
 
 fn differences(path: &str, answer: &Answer) -> Vec<String> {
@@ -173,4 +174,14 @@ fn a_build_can_try_the_checks_on_kernels_that_it_could_not_launch() {
     let answer = machine.json(&["build", "k.cl", "--checked"]);
     assert_eq!(answer.assert_finding(0, "unchecked", &["1 site"])["line"], 2);
     assert_eq!(answer.findings().len(), 1);
+}
+
+#[test]
+fn the_session_looks_for_races_on_request_and_maps_who_failed() {
+    let machine = Machine::with_pocl();
+    machine.write("k.cl", "kernel void k(global int *a) {\n  int i = get_global_id(0);\n  a[i < 4 ? i : 4] = i;\n}");
+    let mut terminal =
+        Terminal::sized(&machine, &["k.cl", "--global", "8", "--local", "8", "--arg", "a=zeros(5)"], 100, 30);
+    terminal.sees("· OpenCL").press(&ctrl('r')).sees("✔ ok");
+    terminal.press("\x1br").sees("races on").press(&ctrl('r')).sees("data-race").press("\x1bm").sees("0 ·····███");
 }

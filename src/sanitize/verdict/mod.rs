@@ -126,8 +126,8 @@ pub fn judge(program: &Instrumented, launch: &Launch, bytes: &[u8]) -> Verdict {
         if count > 1 && finding.rule != Rule::Timeout {
             let shares_bit =
                 fired.iter().filter(|&site| site % COUNTED_BITS == witness.entry.site % COUNTED_BITS).count() > 1;
-            // Of the two ends of a race, only the later is counted.
-            let is_partial = shares_bit || finding.rule == Rule::DataRace;
+            // Of the two ends of a race only the later is counted, and of a cell's readers only two.
+            let is_partial = shares_bit || matches!(finding.rule, Rule::DataRace | Rule::Uninitialized);
             finding.message += &format!("; {}{count} work-items did this", if is_partial { "at least " } else { "" });
         }
         if finding.is_error() && (is_follow_on(witness) || has_gone_astray && witness.site.check == Check::Unwritten) {
