@@ -68,7 +68,10 @@ pub struct Common {
 pub struct DevicesArgs {
     #[command(flatten)]
     pub common: Common,
-    /// Show the devices of a snapshot or a clinfo dump; - is standard input
+    /// List the bundled profiles
+    #[arg(long, conflicts_with = "from")]
+    pub profiles: bool,
+    /// Show the devices of a snapshot, a clinfo dump or a profile; - is standard input
     #[arg(long, value_name = "FILE")]
     pub from: Option<PathBuf>,
     /// One line for each device, without properties
@@ -136,8 +139,8 @@ pub struct ExplainArgs {
 
 #[derive(Args, Clone)]
 pub struct ProgramFlags {
-    /// Also hold the program against the devices of a snapshot or a clinfo dump (repeatable)
-    #[arg(long = "target", value_name = "FILE")]
+    /// Also hold the program against a bundled profile, a snapshot or a clinfo dump (repeatable)
+    #[arg(long = "target", value_name = "WHAT")]
     pub targets: Vec<PathBuf>,
     /// Define a macro (repeatable)
     #[arg(short = 'D', value_name = "NAME[=VALUE]", help_heading = "Build")]

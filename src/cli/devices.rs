@@ -2,10 +2,12 @@
 
 use std::process::ExitCode;
 
+use serde_json::json;
+
 use super::args::DevicesArgs;
 use super::client::Client;
 use super::output::Output;
-use crate::device::{Device, Driver, Group, Platform, snapshot};
+use crate::device::{Device, Driver, Group, Platform, import, profiles, snapshot};
 use crate::finding::{Finding, Rule};
 use crate::text::one_line;
 
@@ -13,10 +15,21 @@ const LABEL_WIDTH: usize = 28;
 
 pub fn run(args: &DevicesArgs) -> ExitCode {
     let mut output = Output::new(args.common.json);
+    if args.profiles {
+        let all = profiles::all();
+        all.iter().for_each(|profile| {
+            output.line(format!("{:16} {} (figures from {})", profile.name, profile.device.name(), profile.source))
+        });
+        output.member("profiles", all.iter().map(|profile| json!({ "name": profile.name, "device": profile.device.name(), "source": profile.source })).collect());
+        return output.finish();
+    }
     let selectors = args.common.selectors();
     let mut client = Client::start();
-    match args.from.as_deref().map(|path| snapshot::read(&super::read_input(path)?)) {
-        Some(Ok(platforms)) => client.drivers = platforms.into_iter().map(Driver::of_platform).collect(),
+    match args.from.as_deref().map(import::of_name) {
+        Some(Ok(dump)) => {
+            output.report(dump.findings);
+            client.drivers = dump.platforms.into_iter().map(Driver::of_platform).collect();
+        }
         Some(Err(finding)) => return output.fail(finding),
         None => client.list(!args.list, |_| false),
     }

@@ -10,14 +10,12 @@ mod output;
 mod reduce;
 mod work;
 
-use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::device::snapshot;
+use crate::device::import;
 use crate::finding::Finding;
-use crate::source::file::{self, SourceFile};
 use crate::tui;
 use crate::worker::job::Goal;
 use args::{Cli, Command};
@@ -46,18 +44,9 @@ pub fn main() -> ExitCode {
                 looks_for_races: cli.program.races,
                 overrides: cli.program.overrides(),
             };
-            let session = snapshot::read_targets(&cli.program.targets).map(start).and_then(tui::run);
+            let session = import::targets(&cli.program.targets).map(|(targets, _)| start(targets)).and_then(tui::run);
             session.unwrap_or_else(|finding| Output::new(false).fail(finding))
         }
-    }
-}
-
-/// A file, or standard input for `-`.
-fn read_input(path: &Path) -> Result<SourceFile, Finding> {
-    const NAME: &str = "standard input";
-    match path == Path::new("-") {
-        true => Ok(SourceFile::new(NAME, file::decode(&file::read_limited(std::io::stdin(), NAME)?, NAME)?)),
-        false => SourceFile::read(path),
     }
 }
 

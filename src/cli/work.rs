@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 use super::args::{BuildArgs, WorkArgs};
 use super::client::Client;
 use super::output::Output;
-use crate::device::{Device, snapshot};
+use crate::device::{Device, import};
 use crate::finding::Finding;
 use crate::launch::form::{self, Origin};
 use crate::launch::number::{lanes, show_element};
@@ -26,14 +26,9 @@ pub(super) fn prepare(args: &WorkArgs, goal: Goal, output: &mut Output) -> Resul
     output.sources.extend(launch_file.and_then(|path| SourceFile::read(path).ok()));
     let task = Task::assemble(files, &overrides, &|_| None)?;
     output.sources.extend_from_slice(task.program.all_files());
-    Ok(Work {
-        task,
-        goal,
-        device: None,
-        targets: snapshot::read_targets(&args.program.targets)?,
-        is_unchecked: false,
-        looks_for_races: args.program.races,
-    })
+    let (targets, notes) = import::targets(&args.program.targets)?;
+    output.report(notes.into_iter().filter(|note| !output.findings().contains(note)).collect::<Vec<_>>());
+    Ok(Work { task, goal, device: None, targets, is_unchecked: false, looks_for_races: args.program.races })
 }
 
 pub fn run(args: &BuildArgs, goal: Goal) -> ExitCode {

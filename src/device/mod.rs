@@ -1,6 +1,8 @@
 //! Platforms and devices as plain data.
 
-mod clinfo;
+pub mod dump;
+pub mod import;
+pub mod profiles;
 pub mod select;
 pub mod snapshot;
 pub mod table;
@@ -76,20 +78,24 @@ impl Properties {
 /// A driver's place among the sorted `.icd` files, and a device's place in that driver.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct DeviceId {
+    /// Counted from 1; this machine is 0.
+    pub host: usize,
     pub driver: usize,
     pub index: usize,
 }
 
 impl DeviceId {
     pub fn parse(text: &str) -> Option<Self> {
-        let (driver, index) = text.split_once('.')?;
-        Some(Self { driver: driver.parse().ok()?, index: index.parse().ok()? })
+        let (host, rest) = text.split_once(':').unwrap_or(("0", text));
+        let (driver, index) = rest.split_once('.')?;
+        Some(Self { host: host.parse().ok()?, driver: driver.parse().ok()?, index: index.parse().ok()? })
     }
 }
 
 impl std::fmt::Display for DeviceId {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}.{}", self.driver, self.index)
+        let host = if self.host == 0 { String::new() } else { format!("{}:", self.host) };
+        write!(f, "{host}{}.{}", self.driver, self.index)
     }
 }
 

@@ -106,7 +106,7 @@ mod tests {
         let types = types.iter().map(|kind| format!("CL_DEVICE_TYPE_{kind}")).collect();
         let properties =
             [("CL_DEVICE_NAME".into(), Value::Text(name.into())), ("CL_DEVICE_TYPE".into(), Value::Names(types))];
-        let id = DeviceId { driver: at, index: 0 };
+        let id = DeviceId { host: 0, driver: at, index: 0 };
         let devices = vec![Device { id, platform: platform.into(), properties: Properties(properties.into()) }];
         Driver { name: format!("{at}.icd"), answer: Some(Ok(vec![Platform { devices, ..Default::default() }])) }
     }

@@ -3,11 +3,9 @@
 use serde::Deserialize;
 use serde_json::{Map, Value as Json, json};
 
-use super::table::PROPERTIES;
+use super::table;
 use super::value::Value;
 use super::{Device, DeviceId, Platform, Properties};
-use crate::finding::Finding;
-use crate::source::file::SourceFile;
 
 /// The version of all of cltui's JSON.
 pub const SCHEMA: u32 = 1;
@@ -62,7 +60,7 @@ struct StoredPlatform {
 /// A value of the wrong shape is refused, since ignoring it would quietly turn a check off.
 fn properties_of(stored: &Map<String, Json>) -> Result<Properties, String> {
     let read = |(name, json): (&String, &Json)| {
-        let kind = PROPERTIES.iter().find(|property| property.name == name).map(|property| property.kind);
+        let kind = table::property(name).map(|property| property.kind);
         let value = Value::from_json(json, kind)
             .ok_or_else(|| format!("{name} cannot be {}", crate::text::shortened(&json.to_string(), 60)))?;
         Ok((name.clone(), value))
@@ -75,7 +73,7 @@ fn named(mut properties: Properties, property: &str, name: &str) -> Properties {
     properties
 }
 
-fn from_json(text: &str) -> Result<Vec<Platform>, String> {
+pub(super) fn from_json(text: &str) -> Result<Vec<Platform>, String> {
     let snapshot: Snapshot = serde_json::from_str(text)
         .map_err(|error| format!("it is not a snapshot from `cltui devices --json`: {error}"))?;
     if snapshot.schema > SCHEMA {
@@ -101,34 +99,4 @@ fn from_json(text: &str) -> Result<Vec<Platform>, String> {
         });
     }
     Ok(platforms)
-}
-
-/// A snapshot, or the text of the common `clinfo`.
-pub fn read(file: &SourceFile) -> Result<Vec<Platform>, Finding> {
-    let platforms = match file.text.trim_start().starts_with('{') {
-        true => from_json(&file.text),
-        false if file.text.contains("Device Type:") || file.text.contains("CL_DEVICE_NAME") => {
-            Err("cltui reads the plain text of the common `clinfo`, but not its --raw form or AMD's clinfo".to_owned())
-        }
-        false if !file.text.contains("Device Name") && !file.text.contains("Number of platforms") => {
-            Err("it is neither a snapshot from `cltui devices --json` nor the output of `clinfo`".to_owned())
-        }
-        false => Ok(super::clinfo::parse(&file.text)),
-    };
-    platforms.map_err(|why| Finding::bad_input(format!("cannot read devices from {}: {why}", file.name)))
-}
-
-/// Every device in the files.
-pub fn read_targets(paths: &[std::path::PathBuf]) -> Result<Vec<Device>, Finding> {
-    let mut all = Vec::new();
-    for path in paths {
-        let devices: Vec<Device> =
-            read(&SourceFile::read(path)?)?.into_iter().flat_map(|platform| platform.devices).collect();
-        if devices.is_empty() {
-            return Err(Finding::bad_input(format!("{} describes no device", path.display()))
-                .help("Make one with `cltui devices --json`, or plain `clinfo`."));
-        }
-        all.extend(devices);
-    }
-    Ok(all)
 }

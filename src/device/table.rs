@@ -89,6 +89,10 @@ fn hexadecimal(text: &str) -> Option<u32> {
     u32::from_str_radix(text.trim_start_matches("0x"), 16).ok()
 }
 
+pub fn property(name: &str) -> Option<&'static Property> {
+    PROPERTIES.iter().find(|property| property.name == name)
+}
+
 pub static PROPERTIES: LazyLock<Vec<Property>> = LazyLock::new(|| {
     asset::rows(PROPERTY_TABLE)
         .filter_map(|(group, [name, query, kind, extension, label, why])| {

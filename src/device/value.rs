@@ -33,7 +33,7 @@ pub fn integers(raw: &[u8], width: usize) -> Vec<u64> {
     raw.chunks_exact(width).filter_map(integer).collect()
 }
 
-fn version(packed: u64) -> String {
+pub(super) fn version(packed: u64) -> String {
     format!("{}.{}.{}", packed >> 22, (packed >> 12) & 0x3ff, packed & 0xfff)
 }
 

@@ -100,6 +100,15 @@ impl SourceFile {
         Ok(Self::new(name, text))
     }
 
+    /// `-` is standard input.
+    pub fn read_or_stdin(path: &Path) -> Result<Self, Finding> {
+        const NAME: &str = "standard input";
+        match path == Path::new("-") {
+            true => Ok(Self::new(NAME, decode(&read_limited(io::stdin(), NAME)?, NAME)?)),
+            false => Self::read(path),
+        }
+    }
+
     /// What paths inside this file are relative to.
     pub fn folder(&self) -> &Path {
         Path::new(&self.name).parent().unwrap_or(Path::new(""))

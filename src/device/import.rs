@@ -1,0 +1,64 @@
+//! Devices that are described, and not here: snapshots, dumps and profiles.
+
+use std::path::{Path, PathBuf};
+
+use super::dump::{self, Dump};
+use super::value::Value;
+use super::{Device, Platform, Properties, profiles, snapshot};
+use crate::finding::Finding;
+use crate::source::file::SourceFile;
+use crate::text;
+
+impl Dump {
+    pub fn devices(&self) -> impl Iterator<Item = &Device> {
+        self.platforms.iter().flat_map(|platform| &platform.devices)
+    }
+}
+
+/// A snapshot, or a dump in any dialect.
+pub fn of_text(file: &SourceFile) -> Result<Dump, Finding> {
+    let is_snapshot = file.text.trim_start().starts_with('{')
+        && (file.text.contains("\"schema\"") || !file.text.contains("\"platforms\""));
+    let read = match is_snapshot {
+        true => snapshot::from_json(&file.text).map(|platforms| Dump { platforms, findings: Vec::new() }),
+        false => dump::read(&file.text).ok_or_else(|| {
+            "it is neither a snapshot from `cltui devices --json` nor the output of `clinfo`".to_owned()
+        }),
+    };
+    read.map_err(|why| Finding::bad_input(format!("cannot read devices from {}: {why}", file.name)))
+}
+
+/// A file, `-` for standard input, or else a bundled profile.
+pub fn of_name(name: &Path) -> Result<Dump, Finding> {
+    let spelled = name.to_string_lossy();
+    if spelled == "-" || name.exists() {
+        return of_text(&SourceFile::read_or_stdin(name)?);
+    }
+    let Some(profile) = profiles::find(&spelled) else {
+        let names: Vec<&str> = profiles::all().iter().map(|profile| profile.name).collect();
+        let finding = Finding::bad_input(format!("cannot read {spelled}: it is no file, and names no one profile"));
+        return Err(finding.help(text::suggestion(&spelled, &names, "profiles")));
+    };
+    let properties = Properties([("CL_PLATFORM_NAME".to_owned(), Value::Text(profile.device.platform.clone()))].into());
+    Ok(Dump { platforms: vec![Platform { properties, devices: vec![profile.device] }], findings: Vec::new() })
+}
+
+/// Refuses what describes no device.
+pub fn with_devices(dump: Dump, name: impl std::fmt::Display) -> Result<Dump, Finding> {
+    let has_any = dump.devices().next().is_some();
+    match has_any {
+        true => Ok(dump),
+        false => Err(Finding::bad_input(format!("{name} describes no device"))
+            .help("Make one with `cltui devices --json`, or `clinfo`.")),
+    }
+}
+
+/// Every device that the names describe, and what is to be said of them.
+pub fn targets(names: &[PathBuf]) -> Result<(Vec<Device>, Vec<Finding>), Finding> {
+    let dumps: Vec<Dump> =
+        names.iter().map(|name| with_devices(of_name(name)?, name.display())).collect::<Result<_, _>>()?;
+    Ok((
+        dumps.iter().flat_map(Dump::devices).cloned().collect(),
+        dumps.iter().flat_map(|dump| dump.findings.clone()).collect(),
+    ))
+}
