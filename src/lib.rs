@@ -7,6 +7,8 @@
 mod asset;
 mod bench;
 mod cli;
+mod compare;
+mod config;
 mod device;
 mod doctor;
 #[allow(unsafe_code)]
@@ -17,6 +19,7 @@ mod finding;
 mod helper;
 mod launch;
 mod limits;
+mod map;
 mod protocol;
 mod reduce;
 mod rules;
@@ -32,6 +35,7 @@ mod worker;
 pub fn main() -> std::process::ExitCode {
     match std::env::args_os().nth(1) {
         Some(first) if first == protocol::HELPER_FLAG => helper::main(),
+        Some(first) if first == worker::remote::FLAG => worker::remote::serve(),
         _ => cli::main(),
     }
 }

@@ -13,6 +13,7 @@ pub const FINDINGS_PER_LOG: usize = 200;
 pub const STRUCT_NUMBERS: usize = 65_536;
 pub const ANALYSIS_MEMORY: u64 = 6 << 30;
 
+pub const CONNECTING_TIME: Duration = Duration::from_secs(20);
 pub const LISTING_TIME: Duration = Duration::from_secs(15);
 pub const ANALYSIS_TIME: Duration = Duration::from_secs(30);
 pub const BUILD_TIME: Duration = Duration::from_secs(120);

@@ -18,7 +18,8 @@ use crate::source::program::{Program, Unit};
 use crate::source::types::Signature;
 
 pub const HELPER_FLAG: &str = "--helper-process";
-pub const VERSION: &str = concat!("cltui ", env!("CARGO_PKG_VERSION"), " protocol 1");
+/// Raise the number whenever a request, job or event changes its shape.
+pub const VERSION: &str = concat!("cltui ", env!("CARGO_PKG_VERSION"), " protocol 2");
 /// Far above any honest frame; a helper whose memory a kernel has trampled may claim any length.
 const LARGEST_FRAME: usize = 1 << 30;
 

@@ -23,6 +23,9 @@ pub struct Cli {
     /// The device to start with: an id, gpu, cpu, or part of a platform's or device's name
     #[arg(long, value_name = "SEL")]
     pub device: Option<String>,
+    /// Also use the devices of this machine, through ssh (repeatable)
+    #[arg(long = "host", value_name = "USER@HOST")]
+    pub hosts: Vec<String>,
     #[command(flatten)]
     pub program: ProgramFlags,
 }
@@ -43,6 +46,8 @@ pub enum Command {
     },
     /// Apply the rules, build, make a checked launch, and then run the kernel as it is
     Run(BuildArgs),
+    /// Set devices, snapshots, clinfo dumps or profiles side by side
+    Compare(CompareArgs),
     /// Examine the OpenCL installation, and say what mends it
     Doctor(DoctorArgs),
     /// Shrink a program that a driver cannot build, and print the result
@@ -56,6 +61,9 @@ pub struct Common {
     /// An id from `devices`, gpu, cpu, or part of a platform's or device's name (repeatable)
     #[arg(long = "device", value_name = "SEL")]
     pub devices: Vec<String>,
+    /// Also use the devices of this machine, through ssh (repeatable)
+    #[arg(long = "host", value_name = "USER@HOST")]
+    pub hosts: Vec<String>,
     /// Use every device
     #[arg(long, conflicts_with = "devices")]
     pub all: bool,
@@ -115,6 +123,27 @@ pub struct BuildArgs {
     /// Apply no rule and no check: show what the driver alone does
     #[arg(long)]
     pub unchecked: bool,
+}
+
+#[derive(Args)]
+pub struct CompareArgs {
+    /// A snapshot or clinfo dump (- is standard input), a bundled profile, or a live device
+    #[arg(value_name = "WHAT")]
+    pub names: Vec<String>,
+    #[command(flatten)]
+    pub common: Common,
+    /// Also show what is the same
+    #[arg(long)]
+    pub everything: bool,
+    /// Show only the rows that hold this text
+    #[arg(long, value_name = "TEXT")]
+    pub search: Option<String>,
+    /// Print a Markdown table
+    #[arg(long, conflicts_with_all = ["json", "csv"])]
+    pub markdown: bool,
+    /// Print CSV
+    #[arg(long, conflicts_with = "json")]
+    pub csv: bool,
 }
 
 #[derive(Args)]

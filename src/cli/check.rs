@@ -21,7 +21,10 @@ const MOST_ROUNDS: usize = 10;
 pub fn run(args: &CheckArgs) -> ExitCode {
     let mut output =
         Output::new(args.work.common.json).with_sarif(args.sarif).denying_warnings(args.work.deny.is_some());
-    let mut client = Client::start();
+    let mut client = match Client::start(&args.work.common.hosts) {
+        Ok(client) => client,
+        Err(finding) => return output.fail(finding),
+    };
     let selectors = args.work.common.selectors();
     let mut devices = vec![None];
     if !selectors.is_empty() || args.work.common.all {

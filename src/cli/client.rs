@@ -4,8 +4,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc;
 use std::time::Duration;
 
+use crate::config::Config;
 use crate::device::select::{self, Choice};
-use crate::device::{Device, Driver};
+use crate::device::{Device, Driver, Host};
 use crate::finding::{Finding, Rule, Severity};
 use crate::worker::job::{Event, Job, Report, Work};
 use crate::worker::{JobId, Worker};
@@ -17,9 +18,18 @@ pub struct Client {
 }
 
 impl Client {
-    pub fn start() -> Self {
+    /// The configuration's hosts are added to these.
+    pub fn start(hosts: &[String]) -> Result<Self, Finding> {
+        Host::all(hosts, &Config::load()?.hosts).map(Self::with)
+    }
+
+    pub fn with(hosts: Vec<Host>) -> Self {
         let (sender, events) = mpsc::channel();
-        Self { worker: Worker::start(move |id, event| drop(sender.send((id, event)))), events, drivers: Vec::new() }
+        Self {
+            worker: Worker::start(hosts, move |id, event| drop(sender.send((id, event)))),
+            events,
+            drivers: Vec::new(),
+        }
     }
 
     /// Lists until every driver has answered, or `is_enough` says so.
@@ -69,7 +79,13 @@ impl Client {
         let faults =
             self.drivers.iter().filter_map(Driver::fault).filter(|fault| !is_named && !findings.contains(fault));
         let faults: Vec<Finding> = faults.map(|fault| Finding { severity, ..fault.clone() }).collect();
-        (devices, [faults, findings].concat())
+        let missed: Vec<Finding> =
+            self.drivers.iter().filter(|driver| driver.is_missed()).filter_map(Driver::fault).cloned().collect();
+        let others = [faults, findings]
+            .concat()
+            .into_iter()
+            .filter(|finding| missed.iter().all(|own| own.message != finding.message));
+        (devices, missed.iter().cloned().chain(others).collect())
     }
 
     /// Waits for the event that `answer` takes. Once `interrupted` is set, the job is cancelled.

@@ -24,7 +24,10 @@ pub fn run(args: &DevicesArgs) -> ExitCode {
         return output.finish();
     }
     let selectors = args.common.selectors();
-    let mut client = Client::start();
+    let mut client = match Client::start(&args.common.hosts) {
+        Ok(client) => client,
+        Err(finding) => return output.fail(finding),
+    };
     match args.from.as_deref().map(import::of_name) {
         Some(Ok(dump)) => {
             output.report(dump.findings);
@@ -71,5 +74,5 @@ fn print_platform(output: &Output, platform: &Platform, with_properties: bool) {
 }
 
 fn title(device: &Device) -> String {
-    one_line(&format!("{}  {} ({}, {})", device.id, device.name(), device.kind(), device.api_version()))
+    one_line(&format!("{}  {} ({}, {})", device.id, device.title(), device.kind(), device.api_version()))
 }

@@ -3,6 +3,7 @@
 mod args;
 mod check;
 mod client;
+mod compare;
 mod devices;
 mod doctor;
 mod explain;
@@ -14,7 +15,8 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::device::import;
+use crate::config::Config;
+use crate::device::{Host, import};
 use crate::finding::Finding;
 use crate::tui;
 use crate::worker::job::Goal;
@@ -33,21 +35,23 @@ pub fn main() -> ExitCode {
         }
         Some(Command::Run(args)) => work::run(&args, Goal::Run),
         Some(Command::Check(args)) => check::run(&args),
+        Some(Command::Compare(args)) => compare::run(&args),
         Some(Command::Doctor(args)) => doctor::run(&args),
         Some(Command::Reduce(args)) => reduce::run(&args),
         Some(Command::Explain(args)) => explain::run(&args),
-        None => {
-            let start = |targets| tui::Start {
-                files: cli.files,
-                device: cli.device,
-                targets,
-                looks_for_races: cli.program.races,
-                overrides: cli.program.overrides(),
-            };
-            let session = import::targets(&cli.program.targets).map(|(targets, _)| start(targets)).and_then(tui::run);
-            session.unwrap_or_else(|finding| Output::new(false).fail(finding))
-        }
+        None => session(cli).unwrap_or_else(|finding| Output::new(false).fail(finding)),
     }
+}
+
+fn session(cli: Cli) -> Result<ExitCode, Finding> {
+    tui::run(tui::Start {
+        targets: import::targets(&cli.program.targets)?.0,
+        hosts: Host::all(&cli.hosts, &Config::load()?.hosts)?,
+        overrides: cli.program.overrides(),
+        looks_for_races: cli.program.races,
+        files: cli.files,
+        device: cli.device,
+    })
 }
 
 fn wrong_call(error: &clap::Error) -> ExitCode {

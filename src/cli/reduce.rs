@@ -42,7 +42,11 @@ pub fn run(args: &WorkArgs) -> ExitCode {
         Ok(work) => work,
         Err(finding) => return output.fail(finding),
     };
-    let (mut client, selectors) = (Client::start(), [args.common.devices.first().map(String::as_str)]);
+    let mut client = match Client::start(&args.common.hosts) {
+        Ok(client) => client,
+        Err(finding) => return output.fail(finding),
+    };
+    let selectors = [args.common.devices.first().map(String::as_str)];
     client.list_for(&selectors);
     let (devices, findings) = client.choose(&selectors);
     output.report(findings);

@@ -1,21 +1,26 @@
 //! `cltui build` and `cltui run`.
 
 use std::process::ExitCode;
+use std::sync::atomic::AtomicBool;
 
 use serde_json::{Value as Json, json};
 
 use super::args::{BuildArgs, WorkArgs};
 use super::client::Client;
 use super::output::Output;
-use crate::device::{Device, import};
+use crate::compare::export;
+use crate::compare::outputs::Difference;
+use crate::device::{Device, DeviceId, import};
 use crate::finding::Finding;
 use crate::launch::form::{self, Origin};
-use crate::launch::number::{lanes, show_element};
+use crate::launch::number::{Number, lanes, show_element};
 use crate::launch::results::Summary;
 use crate::launch::spec::Task;
 use crate::source::file::SourceFile;
+use crate::source::types::Scalar;
 use crate::text::{self, one_line};
-use crate::worker::job::{Goal, Report, Work};
+use crate::worker::job::{Event, Goal, Job, Report, Work};
+use crate::worker::matrix::{HEADINGS, Matrix};
 
 /// Reads the files that the arguments name. The work has no device yet.
 pub(super) fn prepare(args: &WorkArgs, goal: Goal, output: &mut Output) -> Result<Work, Finding> {
@@ -43,24 +48,67 @@ pub fn run(args: &BuildArgs, goal: Goal) -> ExitCode {
     if selectors.is_empty() && !common.all {
         selectors.push(None);
     }
-    let mut client = Client::start();
+    let mut client = match Client::start(&common.hosts) {
+        Ok(client) => client,
+        Err(finding) => return output.fail(finding),
+    };
     client.list_for(&selectors);
     let (devices, findings) = client.choose(&selectors);
     output.report(findings);
 
-    let mut runs = Vec::new();
-    for device in devices {
-        output.line(one_line(&format!("device {}: {} ({})", device.id, device.name(), device.platform)));
-        let report = client.work(work.on(Some(device.clone())));
-        if args.raw_log {
-            output.line(&report.log);
+    let mut matrix = Matrix::new(&devices);
+    client.wait_for(Job::Everywhere(Box::new(work), devices.clone()), &AtomicBool::new(false), |event| {
+        let device = |id: &DeviceId| devices.iter().find(|device| device.id == *id);
+        // Several machines answer in any order, so each name waits for its answer.
+        let is_in_turn = devices.iter().all(|device| device.id.host == devices[0].id.host);
+        if let (Event::Turn(id), true) | (Event::FinishedOn(id, _), false) = (&event, is_in_turn) {
+            device(id).iter().for_each(|device| {
+                output.line(one_line(&format!("device {id}: {} ({})", device.title(), device.platform)))
+            });
         }
-        output.report(report.findings.clone());
-        print_report(&output, &report, goal);
-        runs.push(run_json(&device, &report));
+        if let Event::FinishedOn(_, report) = &event {
+            if args.raw_log {
+                output.line(&report.log);
+            }
+            output.report(report.findings.clone());
+            print_report(&output, report, goal);
+        }
+        let is_last = event.is_last();
+        matrix.take(event);
+        is_last.then_some(())
+    });
+    output.member(
+        "runs",
+        matrix.entries.iter().filter_map(|entry| Some(run_json(&entry.device, entry.report.as_ref()?))).collect(),
+    );
+    if devices.len() > 1 {
+        print_comparison(&mut output, &matrix);
     }
-    output.member("runs", runs.into());
     output.finish()
+}
+
+fn print_comparison(output: &mut Output, matrix: &Matrix) {
+    let agreement = matrix.agreement.clone().unwrap_or_default();
+    output.line("");
+    output.report(agreement.findings);
+    for difference in agreement.differences.iter().filter(|difference| difference.differing > 0) {
+        output.line(format!("{} on {}: {}\n", difference.buffer, difference.device, difference.picture()));
+    }
+    let rows = [HEADINGS.map(str::to_owned)].into_iter().chain(matrix.entries.iter().map(|entry| matrix.cells(entry)));
+    output.line(export::aligned(&Vec::from_iter(rows.map(Vec::from))));
+    let comparison = |difference: &Difference| {
+        json!({
+            "device": difference.device.to_string(),
+            "reference": difference.reference.to_string(),
+            "buffer": difference.buffer,
+            "differing": difference.differing,
+            "unequal": difference.unequal,
+            "first": difference.first.as_ref().map(|(index, _)| index),
+            "largest_error": Number::Float(difference.largest_error).to_json(Scalar::Double),
+            "largest_ulp": difference.largest_ulp,
+        })
+    };
+    output.member("comparisons", agreement.differences.iter().map(comparison).collect());
 }
 
 fn print_report(output: &Output, report: &Report, goal: Goal) {
@@ -111,6 +159,7 @@ fn run_json(device: &Device, report: &Report) -> Json {
     json!({
         "device": device.id.to_string(),
         "device_name": device.name(),
+        "host": device.host,
         "status": report.status.to_string(),
         "kernel": launched.map(|launched| &launched.kernel),
         "global": launched.map(|launched| &launched.global),
@@ -127,7 +176,7 @@ fn run_json(device: &Device, report: &Report) -> Json {
         "unchecked_sites": checked.map(|checked| checked.unchecked_sites),
         "check_bytes": checked.map(|checked| checked.extra_bytes),
         "checked_outputs_match": checked.and_then(|checked| checked.outputs_match),
-        "failed_work_items": checked.map(|_| report.failure_map.as_ref().map_or(0, |map| map.failed)),
+        "failed_work_items": checked.map(|_| report.failure_map.as_ref().map_or(0, |map| map.marked)),
         "buffers": outcome.iter().flat_map(|outcome| &outcome.buffers).map(buffer_json).collect::<Vec<_>>(),
         "printf": report.printed,
         "verdict": report.blame.as_ref().map(|blame| blame.culprit),

@@ -1,6 +1,7 @@
 //! Platforms and devices as plain data.
 
 pub mod dump;
+mod host;
 pub mod import;
 pub mod profiles;
 pub mod select;
@@ -14,6 +15,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::finding::Finding;
+pub use host::Host;
 use table::{PROPERTIES, Property};
 use value::Value;
 
@@ -114,11 +116,24 @@ pub enum DeviceKind {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Device {
     pub id: DeviceId,
+    /// The other machine that it is in.
+    pub host: Option<String>,
     pub platform: String,
     pub properties: Properties,
 }
 
 impl Device {
+    /// Its name, and its host's.
+    pub fn title(&self) -> String {
+        self.host.as_ref().map_or(self.name().to_owned(), |host| format!("{} on {host}", self.name()))
+    }
+
+    pub fn has_double(&self) -> Option<bool> {
+        let by_extension =
+            self.properties.names("CL_DEVICE_EXTENSIONS").map(|all| all.iter().any(|name| name == "cl_khr_fp64"));
+        by_extension.max(self.properties.names("CL_DEVICE_DOUBLE_FP_CONFIG").map(|features| !features.is_empty()))
+    }
+
     pub fn name(&self) -> &str {
         self.properties.text("CL_DEVICE_NAME").unwrap_or("unnamed device")
     }
@@ -172,12 +187,22 @@ pub struct Driver {
     pub name: String,
     /// `None` until it answers.
     pub answer: Option<Result<Vec<Platform>, Finding>>,
+    pub host: Option<Host>,
 }
 
 impl Driver {
     /// Stands for a platform that was read from a file.
     pub fn of_platform(platform: Platform) -> Self {
-        Self { name: platform.name().to_owned(), answer: Some(Ok(vec![platform])) }
+        Self { name: platform.name().to_owned(), answer: Some(Ok(vec![platform])), host: None }
+    }
+
+    pub fn host_number(&self) -> usize {
+        self.host.as_ref().map_or(0, |host| host.number)
+    }
+
+    /// It stands for a host of the command line that cannot be used.
+    pub fn is_missed(&self) -> bool {
+        self.fault().is_some() && self.host.as_ref().is_some_and(|host| host.is_asked_for && host.name == self.name)
     }
 
     pub fn platforms(&self) -> &[Platform] {

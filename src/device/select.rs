@@ -1,6 +1,6 @@
 //! Choosing a device, as early as the drivers' answers allow.
 
-use super::{Device, DeviceId, DeviceKind, Driver};
+use super::{Device, DeviceId, DeviceKind, Driver, Host};
 use crate::explain::codes;
 use crate::finding::{Finding, Rule};
 use crate::text;
@@ -32,9 +32,42 @@ fn tests(selector: Option<&str>) -> Vec<Test<'_>> {
     }
 }
 
-pub fn choose<'a>(drivers: &'a [Driver], selector: Option<&str>) -> Choice<'a> {
-    if let Some(id) = selector.and_then(DeviceId::parse)
-        && let Some(driver) = drivers.get(id.driver)
+/// "gpu-box:cpu" is the host's drivers, and "cpu". With no selector, a host of the command line is meant.
+fn within_host<'a, 's>(drivers: &'a [Driver], selector: Option<&'s str>) -> (Vec<&'a Driver>, Option<&'s str>) {
+    let named =
+        |host: &'a Host| match selector {
+            None => host.is_asked_for.then_some((host, None)),
+            Some(selector) => [host.name.as_str(), host.name.rsplit('@').next()?].into_iter().find_map(|name| {
+                match selector.strip_prefix(name)? {
+                    "" | ":" => Some((host, None)),
+                    rest => Some((host, Some(rest.strip_prefix(':')?))),
+                }
+            }),
+        };
+    match drivers.iter().filter_map(|driver| driver.host.as_ref()).find_map(named) {
+        Some((host, rest)) => (drivers.iter().filter(|driver| driver.host_number() == host.number).collect(), rest),
+        None => {
+            let host = selector
+                .and_then(DeviceId::parse)
+                .map(|id| id.host)
+                .filter(|&host| drivers.iter().any(|driver| driver.host_number() == host));
+            (drivers.iter().filter(|driver| host.is_none_or(|host| driver.host_number() == host)).collect(), selector)
+        }
+    }
+}
+
+pub fn choose<'a>(all: &'a [Driver], whole_selector: Option<&str>) -> Choice<'a> {
+    let (drivers, selector) = within_host(all, whole_selector);
+    if let [Driver { name, answer: Some(Err(fault)), host: Some(host) }] = drivers.as_slice()
+        && *name == host.name
+    {
+        return Choice::Failed(fault.clone());
+    }
+    if let Some(id) = selector.and_then(DeviceId::parse).filter(|id| {
+        drivers.iter().all(|driver| {
+            driver.host_number() == drivers[0].host_number() && [0, driver.host_number()].contains(&id.host)
+        })
+    }) && let Some(driver) = drivers.get(id.driver)
     {
         if let Some(fault) = driver.fault() {
             return Choice::Failed(fault.clone());
@@ -47,7 +80,7 @@ pub fn choose<'a>(drivers: &'a [Driver], selector: Option<&str>) -> Choice<'a> {
         }
     }
     for test in tests(selector) {
-        for driver in drivers {
+        for driver in &drivers {
             if driver.answer.is_none() {
                 return Choice::Pending;
             }
@@ -56,7 +89,7 @@ pub fn choose<'a>(drivers: &'a [Driver], selector: Option<&str>) -> Choice<'a> {
             }
         }
     }
-    Choice::Failed(no_match(drivers, selector))
+    Choice::Failed(no_match(all, whole_selector))
 }
 
 fn no_match(drivers: &[Driver], selector: Option<&str>) -> Finding {
@@ -67,7 +100,7 @@ fn no_match(drivers: &[Driver], selector: Option<&str>) -> Finding {
     let devices: Vec<String> = drivers
         .iter()
         .flat_map(Driver::devices)
-        .map(|device| format!("{} {} ({})", device.id, device.name(), device.platform))
+        .map(|device| format!("{} {} ({})", device.id, device.title(), device.platform))
         .collect();
     match selector {
         Some(selector) if !devices.is_empty() => {
@@ -107,8 +140,13 @@ mod tests {
         let properties =
             [("CL_DEVICE_NAME".into(), Value::Text(name.into())), ("CL_DEVICE_TYPE".into(), Value::Names(types))];
         let id = DeviceId { host: 0, driver: at, index: 0 };
-        let devices = vec![Device { id, platform: platform.into(), properties: Properties(properties.into()) }];
-        Driver { name: format!("{at}.icd"), answer: Some(Ok(vec![Platform { devices, ..Default::default() }])) }
+        let devices =
+            vec![Device { id, host: None, platform: platform.into(), properties: Properties(properties.into()) }];
+        Driver {
+            host: None,
+            name: format!("{at}.icd"),
+            answer: Some(Ok(vec![Platform { devices, ..Default::default() }])),
+        }
     }
 
     fn chosen(drivers: &[Driver], selector: Option<&str>) -> String {
@@ -143,7 +181,7 @@ mod tests {
     #[test]
     fn a_missing_loader_is_the_reason_for_having_no_device() {
         let fault = codes::ApiError::new("clGetPlatformIDs", codes::NO_LOADER).finding_under(Rule::BrokenDriver);
-        let drivers = vec![Driver { name: "a.icd".into(), answer: Some(Err(fault.clone())) }; 2];
+        let drivers = vec![Driver { host: None, name: "a.icd".into(), answer: Some(Err(fault.clone())) }; 2];
         assert_eq!(no_device(&drivers), fault);
     }
 

@@ -21,6 +21,7 @@ pub fn to_json(platforms: &[Platform]) -> Map<String, Json> {
         json!({
             "id": device.id.to_string(),
             "name": device.name(),
+            "host": device.host,
             "platform": device.platform,
             "properties": properties_json(&device.properties),
         })
@@ -47,6 +48,7 @@ struct Snapshot {
 struct StoredDevice {
     id: String,
     name: String,
+    host: Option<String>,
     platform: String,
     properties: Map<String, Json>,
 }
@@ -94,6 +96,7 @@ pub(super) fn from_json(text: &str) -> Result<Vec<Platform>, String> {
         let properties = named(properties_of(&stored.properties)?, "CL_DEVICE_NAME", &stored.name);
         platforms[home].devices.push(Device {
             id: DeviceId::parse(&stored.id).unwrap_or_default(),
+            host: stored.host,
             platform: stored.platform,
             properties,
         });

@@ -16,6 +16,10 @@ pub struct Target {
 }
 
 impl Target {
+    pub fn absent(device: Device) -> Self {
+        Self { device, is_live: false, macros: Vec::new() }
+    }
+
     pub fn name(&self) -> &str {
         self.device.name()
     }
@@ -51,6 +55,7 @@ impl Target {
     fn features(&self) -> Option<Vec<String>> {
         let properties = &self.device.properties;
         let mut features = properties.names("CL_DEVICE_EXTENSIONS")?.to_vec();
+        features.extend((self.device.has_double() == Some(true)).then(|| "cl_khr_fp64".to_owned()));
         let optional = properties.names("CL_DEVICE_OPENCL_C_FEATURES").unwrap_or_default().iter();
         features.extend(optional.filter_map(|entry| Some(entry.split(' ').next()?.to_owned())));
         features.extend(

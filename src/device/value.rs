@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::table::{CONSTANTS, Kind};
 use crate::text;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Value {
     Flag(bool),
     Number(u64),

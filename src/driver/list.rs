@@ -109,7 +109,7 @@ pub fn list(driver: usize, library: Option<&str>) -> Result<Vec<Platform>, Findi
             .map_err(|number| ApiError::new("clGetDeviceIDs", number).finding_under(Rule::BrokenDriver))?;
         for (device, index) in devices.iter().zip(&mut indices) {
             let (id, properties) = (DeviceId { host: 0, driver, index }, device_properties(device));
-            platform.devices.push(Device { id, platform: platform.name().to_owned(), properties });
+            platform.devices.push(Device { id, host: None, platform: platform.name().to_owned(), properties });
         }
         platforms.push(platform);
     }

@@ -40,6 +40,7 @@ pub enum Rule {
     Timeout,
     Crash,
     WrongResult,
+    DevicesDisagree,
     ApiError,
     BrokenDriver,
     BadInput,

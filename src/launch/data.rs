@@ -1,7 +1,5 @@
 //! What a buffer holds: the forms `zeros(n)`, `random(n)` and the rest, and the bytes they stand for.
 
-use std::path::Path;
-
 use rand_xoshiro::SplitMix64;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 use serde::{Deserialize, Serialize};
@@ -87,8 +85,14 @@ fn random_range(low: Number, high: Number, element: &Element) -> Result<(Number,
 }
 
 impl Data {
-    /// Reads a buffer form. Paths are relative to `folder`.
-    pub(super) fn of(form: &Expr, element: &Element, scope: &Scope, seed: u64, folder: &Path) -> Result<Self, Finding> {
+    /// Reads a buffer form. `locate` gives the path of a file that it names.
+    pub(super) fn of(
+        form: &Expr,
+        element: &Element,
+        scope: &Scope,
+        seed: u64,
+        locate: &dyn Fn(&str) -> String,
+    ) -> Result<Self, Finding> {
         let whole = |expr: &Expr| scope.whole(expr).map_err(Finding::bad_input);
         let number = |expr: &Expr| scope.number(expr).map_err(Finding::bad_input);
         let numbers = |expr: &Expr| scope.numbers(expr).map_err(Finding::bad_input);
@@ -107,7 +111,7 @@ impl Data {
                     (whole(n)?, Source::Random { seed, range })
                 }
                 ("file", [Expr::Quoted(name)]) => {
-                    let path = folder.join(name).display().to_string();
+                    let path = locate(name);
                     let file = NpyFile::open(&path).map_err(Finding::bad_input)?;
                     (whole_elements(file.count, element)?, Source::File(path))
                 }
@@ -201,7 +205,7 @@ mod tests {
     fn elements(form: &str, type_name: &str) -> Result<Vec<String>, String> {
         let element = Element::named(type_name).unwrap();
         let outline = Outline::default();
-        let data = Data::of(&Expr::parse(form)?, &element, &Scope::new(&outline), stream_seed(0, 0), Path::new(""));
+        let data = Data::of(&Expr::parse(form)?, &element, &Scope::new(&outline), stream_seed(0, 0), &str::to_owned);
         let data = data.map_err(|finding| finding.message)?;
         let mut bytes = vec![0xff; data.count as usize * element.size];
         data.stream(&element)?.fill(&mut bytes)?;

@@ -5,7 +5,7 @@ use super::expr::Expr;
 use super::number::Number;
 use super::reach::{Body, Sizes, id_dimension, until, widest_step};
 use super::scope::Scope;
-use super::spec::Setting;
+use super::spec::{Setting, Spec};
 use crate::source::lexer::{Token, split_commas};
 use crate::source::outline::Outline;
 use crate::source::types::{Parameter, Signature, Space};
@@ -29,6 +29,7 @@ pub struct Guess {
 }
 
 pub struct Given<'a> {
+    pub spec: &'a Spec,
     pub global: Option<&'a Setting>,
     pub local: Option<&'a Setting>,
     pub offset: Option<&'a Setting>,
@@ -178,7 +179,7 @@ impl Guesser<'_> {
 
     fn count(&self, position: usize, setting: Option<&Setting>, scope: &Scope) -> Option<u64> {
         let (setting, element) = (setting?, self.signature.parameters[position].element.as_ref()?);
-        Some(Data::of(&setting.value, element, scope, 0, setting.folder()).ok()?.count)
+        Some(Data::of(&setting.value, element, scope, 0, &|name| self.given.spec.locate(setting, name)).ok()?.count)
     }
 
     /// The side of a range that covers the smallest buffer that was given.

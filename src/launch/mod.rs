@@ -6,7 +6,7 @@ pub mod expect;
 pub mod expr;
 pub mod form;
 mod guess;
-mod npy;
+pub mod npy;
 pub mod number;
 pub mod plan;
 mod reach;

@@ -171,6 +171,7 @@ fn plan_kernel(spec: &Spec, kernel: &Signature, outline: &Outline, form: &mut Ve
         }
     }
     let given = Given {
+        spec,
         global: spec.global.as_ref(),
         local: spec.local.as_ref(),
         offset: spec.offset.as_ref(),
@@ -197,11 +198,11 @@ fn plan_kernel(spec: &Spec, kernel: &Signature, outline: &Outline, form: &mut Ve
     let shapes = [guess.active.as_slice(), launch.global.as_slice()].map(<[u64]>::to_vec);
     for (at, parameter) in kernel.parameters.iter().enumerate() {
         let setting = or_guess(args[at], &guess.args[at]);
-        let reader = Reader { parameter, scope: &scope, seed: data::stream_seed(seed, at) };
+        let reader = Reader { parameter, spec, scope: &scope, seed: data::stream_seed(seed, at) };
         let mut argument = reader.argument(&setting).map_err(|fault| about(fault, parameter, &setting))?;
         argument.is_guessed = args[at].is_none();
         if let Some(expected) = expect[at] {
-            reader.expect(&mut argument, expected, spec).map_err(|fault| about(fault, parameter, expected))?;
+            reader.expect(&mut argument, expected).map_err(|fault| about(fault, parameter, expected))?;
         }
         if let Value::Buffer(buffer) = &mut argument.value {
             buffer.shape = shape(buffer.data.count, &shapes);
@@ -282,13 +283,14 @@ fn range(spec: &Spec, global: &Setting, local: &Setting, scope: &Scope) -> Resul
 /// Reads the settings of one parameter.
 struct Reader<'a> {
     parameter: &'a Parameter,
+    spec: &'a Spec,
     scope: &'a Scope<'a>,
     seed: u64,
 }
 
 impl Reader<'_> {
     fn data(&self, setting: &Setting, element: &Element) -> Result<Data, Finding> {
-        Data::of(&setting.value, element, self.scope, self.seed, setting.folder())
+        Data::of(&setting.value, element, self.scope, self.seed, &|name| self.spec.locate(setting, name))
     }
 
     fn argument(&self, setting: &Setting) -> Result<Argument, Finding> {
@@ -331,7 +333,7 @@ impl Reader<'_> {
         }
     }
 
-    fn expect(&self, argument: &mut Argument, setting: &Setting, spec: &Spec) -> Result<(), Finding> {
+    fn expect(&self, argument: &mut Argument, setting: &Setting) -> Result<(), Finding> {
         let Value::Buffer(buffer) = &mut argument.value else {
             return Err(mismatch("only a global or constant buffer has a result to expect".to_owned()));
         };
@@ -343,7 +345,7 @@ impl Reader<'_> {
                 buffer.data.count
             )));
         }
-        buffer.expected = Some(Expectation { data, tolerance: spec.tolerance, place: setting.place.clone() });
+        buffer.expected = Some(Expectation { data, tolerance: self.spec.tolerance, place: setting.place.clone() });
         Ok(())
     }
 }

@@ -1,5 +1,6 @@
 //! A launch as the user gave it: the block, with flags or the form's edits laid over it.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -44,6 +45,8 @@ pub struct Spec {
     pub args: Vec<(String, Setting)>,
     pub expect: Vec<(String, Setting)>,
     pub tolerance: Tolerance,
+    /// Where data files are, on a machine that they were sent to.
+    pub moved_files: BTreeMap<String, String>,
 }
 
 /// Command-line flags, and edits to the session's form.
@@ -109,6 +112,26 @@ pub fn parse_sizes(text: &str) -> Result<Expr, String> {
 }
 
 impl Spec {
+    /// The path of a data file that a setting names.
+    pub fn locate(&self, setting: &Setting, name: &str) -> String {
+        let path = setting.folder().join(name).display().to_string();
+        self.moved_files.get(&path).cloned().unwrap_or(path)
+    }
+
+    /// Each `file("x.npy")`, and where it is named.
+    pub fn data_files(&self) -> Vec<(String, Option<Place>)> {
+        let named = |(_, setting): &(String, Setting)| match &setting.value {
+            Expr::Call(form, arguments) if form == "file" => match arguments.as_slice() {
+                [Expr::Quoted(name)] => {
+                    Some((setting.folder().join(name).display().to_string(), setting.place.clone()))
+                }
+                _ => None,
+            },
+            _ => None,
+        };
+        self.args.iter().chain(&self.expect).filter_map(named).collect()
+    }
+
     fn apply(&mut self, overrides: &Overrides) -> Result<(), Finding> {
         let setting = |what: &str, text: &str, parsed: Result<Expr, String>| {
             let unreadable = |why: String| Finding::bad_input(format!("cannot read `{text}` as {what}: {why}"));

@@ -151,6 +151,10 @@ impl Program {
         self
     }
 
+    pub fn reads_headers_from_disk(&self) -> bool {
+        !self.search_folders.is_empty()
+    }
+
     pub fn joined_files(&self) -> &[SourceFile] {
         &self.files[..self.joined]
     }

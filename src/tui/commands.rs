@@ -11,6 +11,8 @@ pub enum Pane {
     #[strum(to_string = "Build log")]
     Log,
     Run,
+    /// A tab of its own, which takes the whole screen.
+    Compare,
 }
 
 pub const PANES: [Pane; 4] = [Pane::Devices, Pane::Editor, Pane::Log, Pane::Run];
@@ -64,6 +66,15 @@ pub enum Command {
     Details,
     SearchDevices,
     RefreshDevices,
+    ToggleCompare,
+    RunEverywhere,
+    AddColumn,
+    RemoveColumn,
+    ToggleTarget,
+    ToggleDifferences,
+    SearchProperties,
+    Export,
+    SwitchComparison,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -113,6 +124,8 @@ pub const TABLE: &[Entry] = table! {
         Run, ["F5", "Ctrl-R"], "run", "Run the kernel";
         Repeat, ["F6"], "time", "Time the kernel over repeated launches";
         Build, ["F7", "Ctrl-B"], "build", "Build the program";
+        RunEverywhere, ["Ctrl-E"], "", "Run the kernel on every device, and compare";
+        ToggleCompare, ["Alt-C"], "", "Show the Compare tab, or leave it";
         ToggleRaces, ["Alt-R"], "", "Look for data races too, or stop doing so";
         FailureMap, ["Alt-M"], "map", "Show which work-items failed";
         Cancel, ["Esc"], "", "Cancel the job, or step back";
@@ -201,6 +214,17 @@ pub const TABLE: &[Entry] = table! {
         WriteLaunch, ["w"], "write to file", "Write the launch into the file";
         GoToLine, ["Ctrl-G"], "", "Go to an element of the open buffer";
     }
+    In(Pane::Compare) => {
+        AddColumn, ["a"], "add", "Add a column: a profile, a snapshot or a clinfo dump";
+        RemoveColumn, ["x", "Delete"], "remove", "Remove the column";
+        ToggleTarget, ["t"], "target", "Hold the program against the column's device, or stop doing so";
+        ToggleDifferences, ["d"], "all", "Show all properties, or only those that differ";
+        SearchProperties, ["/", "Ctrl-F"], "search", "Search the compared properties";
+        Export, ["e"], "export", "Export the table as Markdown, CSV or JSON";
+        SwitchComparison, ["v"], "view", "Switch between the properties and the runs";
+        Activate, ["Enter"], "open", "Open the device's run, or show all of the row";
+        Details, ["Space"], "", "Show all of the compared row";
+    }
 };
 
 /// A key as the table spells it.
@@ -260,7 +284,7 @@ mod tests {
 
     #[test]
     fn no_key_means_two_things_in_one_pane() {
-        for pane in PANES {
+        for pane in PANES.into_iter().chain([Pane::Compare]) {
             let mut keys: Vec<_> =
                 TABLE.iter().filter(|entry| entry.scope.covers(pane)).flat_map(|entry| entry.keys).collect();
             keys.sort();

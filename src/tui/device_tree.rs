@@ -80,8 +80,13 @@ fn group_node((name, members): Group) -> Node {
 
 fn device_node(device: &Device) -> Node {
     let about = format!("Device {}: a {} with {}.", device.id, device.kind(), device.api_version());
-    let mut parent =
-        node(Role::Device, device.name(), "", &about, device.properties.groups().into_iter().map(group_node).collect());
+    let mut parent = node(
+        Role::Device,
+        &device.title(),
+        "",
+        &about,
+        device.properties.groups().into_iter().map(group_node).collect(),
+    );
     parent.row.device = Some(device.id);
     parent
 }

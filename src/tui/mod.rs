@@ -3,6 +3,7 @@
 mod app;
 mod assist;
 mod commands;
+mod compare;
 mod device_tree;
 mod document;
 mod editor;
@@ -30,6 +31,7 @@ pub struct Start {
     pub files: Vec<PathBuf>,
     pub device: Option<String>,
     pub targets: Vec<crate::device::Device>,
+    pub hosts: Vec<crate::device::Host>,
     pub overrides: Overrides,
     pub looks_for_races: bool,
 }

@@ -70,6 +70,10 @@ pub enum Pick {
     Example(&'static str),
     File(PathBuf),
     Folder(PathBuf),
+    /// Columns for the Compare tab.
+    Live(crate::device::DeviceId),
+    Profile(&'static str),
+    DeviceFile,
 }
 
 pub struct Item {
@@ -90,7 +94,7 @@ pub struct Picker {
 }
 
 impl Picker {
-    fn new(title: String, folder: Option<PathBuf>, items: Vec<Item>) -> Self {
+    pub fn new(title: String, folder: Option<PathBuf>, items: Vec<Item>) -> Self {
         Self {
             title,
             input: Editor::new(""),
@@ -204,6 +208,9 @@ pub enum Purpose {
     SaveAs(Then),
     Field(Key),
     SearchDevices,
+    SearchProperties,
+    DeviceFile,
+    Export,
 }
 
 pub struct Prompt {
@@ -227,6 +234,7 @@ impl Prompt {
 pub enum Matter {
     Unsaved(Then),
     Overwrite(PathBuf, Then),
+    Export(PathBuf),
     ChangedOnDisk(PathBuf),
     Recover(Draft, Contents),
     Replace { pattern: Pattern, with: String, done: usize },

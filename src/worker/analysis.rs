@@ -69,8 +69,7 @@ pub(super) fn instrument(
 /// `None` if the job was cancelled. Whatever happens to the front end, the launch is still reviewed.
 pub(super) fn review(work: &Work, context: &Context) -> Option<Review> {
     let live = work.device.iter().map(|device| live(work, device, context));
-    let absent =
-        work.targets.iter().map(|device| Target { device: device.clone(), is_live: false, macros: Vec::new() });
+    let absent = work.targets.iter().cloned().map(Target::absent);
     let targets: Vec<Target> = live.chain(absent).collect();
     let lost = |why: String| Finding::note(Rule::Crash, format!("the analysis was lost: {why}")).help(OFF);
     let request = Request::Review { task: Box::new(work.task.clone()), targets: targets.clone() };

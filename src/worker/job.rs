@@ -2,15 +2,16 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::compare::outputs::Difference;
 use crate::device::{Device, DeviceId, Driver};
 use crate::doctor::Checkup;
 use crate::finding::{Finding, Severity};
 use crate::launch::form::Field;
 use crate::launch::results::Outcome;
 use crate::launch::spec::Task;
+use crate::map::Map;
 use crate::protocol::{Phase, Samples};
 use crate::reduce::draft::Origin;
-use crate::sanitize::verdict::FailureMap;
 use crate::sanitize::{Coverage, Instrumented};
 use crate::source::facts::Facts;
 use crate::text;
@@ -30,6 +31,8 @@ pub enum Job {
     Examine,
     /// Once cancelled, it still answers with its best so far.
     Reduce(Box<Work>),
+    /// The same work on each device, and then a comparison of the outputs.
+    Everywhere(Box<Work>, Vec<Device>),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -82,10 +85,35 @@ pub enum Event {
     Phase(Phase),
     Progress(String),
     Finished(Box<Report>),
+    Turn(DeviceId),
+    FinishedOn(DeviceId, Box<Report>),
+    Compared(Box<Agreement>),
     Examined(Box<Checkup>),
     Reduced(Box<Reduction>),
     /// `None` when the helper that held the buffer has gone.
     Fetched(Fetch, Option<Vec<u8>>),
+}
+
+impl Event {
+    pub fn is_last(&self) -> bool {
+        matches!(
+            self,
+            Self::ListingDone
+                | Self::Finished(_)
+                | Self::Compared(_)
+                | Self::Examined(_)
+                | Self::Reduced(_)
+                | Self::Fetched(..)
+        )
+    }
+}
+
+/// How each device's outputs stand against those of one.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Agreement {
+    pub reference: Option<DeviceId>,
+    pub differences: Vec<Difference>,
+    pub findings: Vec<Finding>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
@@ -120,7 +148,7 @@ pub struct Report {
     /// The kernel's `printf`.
     pub printed: String,
     pub checked: Option<Checked>,
-    pub failure_map: Option<FailureMap>,
+    pub failure_map: Option<Map>,
     pub outcome: Option<Outcome>,
     pub samples: Option<Samples>,
 }

@@ -1,5 +1,7 @@
 //! Lists every driver at once, each in a helper of its own.
 
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use super::job::Event;
@@ -7,7 +9,7 @@ use super::process::{Helper, Watch};
 use super::registry::{self, Registration};
 use super::{Context, fault};
 use crate::device::value::Value;
-use crate::device::{Driver, Platform};
+use crate::device::{Driver, Host, Platform};
 use crate::explain::codes;
 use crate::finding::{Finding, Rule};
 use crate::limits;
@@ -16,10 +18,43 @@ use crate::protocol::{Phase, Request};
 /// One property is not worth a long wait for a compiler that hangs.
 const TRIAL_BUILD_TIME: Duration = Duration::from_secs(5);
 
+/// With other machines, whose drivers are not known at first, each change is told as the whole list.
+/// The hosts of the command line come before this machine.
 pub(super) fn list(thorough: bool, context: &Context) {
+    if context.hosts.all().next().is_none() {
+        return list_here(thorough, context);
+    }
+    let key = |host: &Host| (!host.is_asked_for, host.number);
+    let here = (true, 0);
+    let all = Mutex::new(BTreeMap::from_iter(context.hosts.all().map(|host| (key(host), vec![host.waiting()]))));
+    let update = |key: (bool, usize), change: &dyn Fn(&mut Vec<Driver>)| {
+        let mut all = all.lock().unwrap_or_else(PoisonError::into_inner);
+        change(all.entry(key).or_default());
+        if all.contains_key(&here) {
+            (context.emit)(Event::Drivers(all.values().flatten().cloned().collect()));
+        }
+    };
+    let on_own = |event: Event| match event {
+        Event::Drivers(drivers) => update(here, &|own| own.clone_from(&drivers)),
+        Event::Answered(index, driver) => update(here, &|own| own[index] = (*driver).clone()),
+        _ => {}
+    };
+    std::thread::scope(|scope| {
+        for host in context.hosts.all() {
+            scope.spawn(|| {
+                context
+                    .hosts
+                    .list(host, thorough, context, |drivers| update(key(host), &|own| own.clone_from(&drivers)))
+            });
+        }
+        list_here(thorough, &Context { emit: &on_own, ..*context });
+    });
+}
+
+fn list_here(thorough: bool, context: &Context) {
     let drivers = registry::registered();
     context.pool.reset(drivers.clone());
-    let waiting = drivers.iter().map(|driver| Driver { name: driver.name.clone(), answer: None });
+    let waiting = drivers.iter().map(|driver| Driver { name: driver.name.clone(), answer: None, host: None });
     (context.emit)(Event::Drivers(waiting.collect()));
     std::thread::scope(|scope| {
         for (index, driver) in drivers.iter().enumerate() {
@@ -35,7 +70,7 @@ fn list_one(index: usize, driver: &Registration, thorough: bool, context: &Conte
             true => finding,
             false => Finding { message: format!("{name}: {}", finding.message), ..finding },
         });
-        (context.emit)(Event::Answered(index, Box::new(Driver { name, answer: Some(answer) })));
+        (context.emit)(Event::Answered(index, Box::new(Driver { name, answer: Some(answer), host: None })));
     };
     match ask(index, driver, context) {
         Ok((mut helper, mut platforms)) if thorough => {
@@ -68,8 +103,12 @@ pub(super) fn ask(
     let request = Request::List { driver: index, library: driver.library.clone() };
     let answer = helper.call::<Result<Vec<Platform>, Finding>>(&request, Phase::Listing, &watch);
     let printed = helper.stdout.capture.take() + &helper.stderr.capture.take();
-    let platforms =
+    let mut platforms =
         answer.map_err(|fault| fault::finding(&fault, &printed))?.map_err(|finding| finding.output(&printed))?;
+    platforms
+        .iter_mut()
+        .flat_map(|platform| &mut platform.devices)
+        .for_each(|device| device.id.host = context.own_number);
     Ok((helper, platforms))
 }
 

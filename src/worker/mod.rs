@@ -3,15 +3,18 @@
 
 mod analysis;
 mod capture;
+mod everywhere;
 mod examination;
 mod fault;
 pub mod job;
 mod listing;
+pub mod matrix;
 mod pool;
 mod probe;
 mod process;
 mod reduction;
 mod registry;
+pub mod remote;
 mod signatures;
 mod trial;
 mod work;
@@ -28,7 +31,9 @@ use job::{Event, Fetch, Job, Reduction, Report, Status};
 use pool::Pool;
 use process::Watch;
 pub use process::remove_scratch;
+use remote::Hosts;
 
+use crate::device::Host;
 use crate::finding::Finding;
 use crate::protocol::{Phase, Request};
 
@@ -46,40 +51,61 @@ pub struct Worker {
 }
 
 /// What a job's thread works with.
+#[derive(Clone, Copy)]
 struct Context<'a> {
     id: JobId,
+    /// Among the hosts of the cltui that the user runs; 0 in that one itself.
+    own_number: usize,
+    hosts: &'a Hosts,
     pool: &'a Pool,
     cancelled: &'a AtomicBool,
     emit: &'a (dyn Fn(Event) + Sync),
 }
 
 impl Worker {
-    pub fn start(on_event: impl Fn(JobId, Event) + Send + Sync + 'static) -> Self {
+    pub fn start(hosts: Vec<Host>, on_event: impl Fn(JobId, Event) + Send + Sync + 'static) -> Self {
+        Self::start_as(0, hosts, on_event)
+    }
+
+    fn start_as(own_number: usize, hosts: Vec<Host>, on_event: impl Fn(JobId, Event) + Send + Sync + 'static) -> Self {
         let (orders, inbox) = mpsc::channel();
-        let thread = std::thread::spawn(move || supervise(&inbox, &on_event));
+        let thread = std::thread::spawn(move || supervise(&inbox, own_number, &Hosts::new(hosts), &on_event));
         Self { orders, thread: Some(thread), started: 0 }
+    }
+
+    fn order(&self, order: Order) {
+        let _ = self.orders.send(order);
     }
 
     pub fn submit(&mut self, job: Job) -> JobId {
         self.started += 1;
-        let _ = self.orders.send(Order::Start(JobId(self.started), job));
+        self.order(Order::Start(JobId(self.started), job));
         JobId(self.started)
     }
 
     pub fn cancel(&self, id: JobId) {
-        let _ = self.orders.send(Order::Cancel(id));
+        self.order(Order::Cancel(id));
     }
 }
 
 impl Drop for Worker {
     fn drop(&mut self) {
-        let _ = self.orders.send(Order::Stop);
+        self.order(Order::Stop);
         let _ = self.thread.take().map(JoinHandle::join);
     }
 }
 
-fn supervise(inbox: &mpsc::Receiver<Order>, on_event: &(impl Fn(JobId, Event) + Sync)) {
+fn supervise(
+    inbox: &mpsc::Receiver<Order>,
+    own_number: usize,
+    hosts: &Hosts,
+    on_event: &(impl Fn(JobId, Event) + Sync),
+) {
     let pool = &Pool::default();
+    // A connection that is made again is given work without being asked for a listing.
+    if own_number != 0 {
+        pool.reset(registry::registered());
+    }
     let mut flags: HashMap<JobId, Arc<AtomicBool>> = HashMap::new();
     std::thread::scope(|scope| {
         for order in inbox {
@@ -89,7 +115,17 @@ fn supervise(inbox: &mpsc::Receiver<Order>, on_event: &(impl Fn(JobId, Event) + 
                 Order::Start(id, job) => {
                     let cancelled = flags.entry(id).or_default().clone();
                     scope.spawn(move || {
-                        perform(job, &Context { id, pool, cancelled: &cancelled, emit: &|event| on_event(id, event) })
+                        perform(
+                            job,
+                            &Context {
+                                id,
+                                own_number,
+                                hosts,
+                                pool,
+                                cancelled: &cancelled,
+                                emit: &|event| on_event(id, event),
+                            },
+                        )
                     });
                 }
                 Order::Cancel(id) => flags.get(&id).into_iter().for_each(|flag| flag.store(true, Ordering::Relaxed)),
@@ -101,7 +137,11 @@ fn supervise(inbox: &mpsc::Receiver<Order>, on_event: &(impl Fn(JobId, Event) + 
 }
 
 fn perform(job: Job, context: &Context) {
+    if let Some(host) = remote::host_of(&job, context) {
+        return remote::forward(host, job, context);
+    }
     let event = match job {
+        Job::Everywhere(work, devices) => Event::Compared(Box::new(everywhere::run(&work, &devices, context))),
         Job::List { thorough } => {
             listing::list(thorough, context);
             Event::ListingDone

@@ -91,7 +91,7 @@ fn ask(names: &[String], flags: &[String], device: &Device, context: &Context) -
 
 /// Empty where there is nothing to ask, or the driver cannot answer; its build will then say why.
 pub(super) fn macros(program: &Program, device: &Device, context: &Context) -> Macros {
-    let names = Vec::from_iter(tested_names(program));
+    let names = if device.id.host == context.own_number { Vec::from_iter(tested_names(program)) } else { Vec::new() };
     let key = (device.id, program.options.flags.clone(), names.clone());
     if let Some(known) = context.pool.probed(&key).or(names.is_empty().then(Vec::new)) {
         return known;

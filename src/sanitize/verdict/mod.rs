@@ -1,7 +1,6 @@
 //! Turns what a checked launch reported into findings: one for each fault, the first ones first.
 
 mod causes;
-mod map;
 mod report;
 mod wording;
 
@@ -11,8 +10,8 @@ use super::sites::{Check, Clash};
 use super::{Coverage, Instrumented, layout};
 use crate::finding::{Finding, Rule, Severity, any_error};
 use crate::launch::plan::Launch;
+use crate::map::Map;
 use crate::text;
-pub use map::FailureMap;
 use report::Report;
 use wording::Witness;
 
@@ -23,7 +22,7 @@ const COUNTED_BITS: usize = 64;
 #[derive(Default)]
 pub struct Verdict {
     pub findings: Vec<Finding>,
-    pub map: Option<FailureMap>,
+    pub map: Option<Map>,
     /// Votes that changed what a correct program did. The launch must be made again without them.
     pub free_branches: Vec<usize>,
     /// Some work-item's loops ran out of budget.
@@ -146,7 +145,8 @@ pub fn judge(program: &Instrumented, launch: &Launch, bytes: &[u8]) -> Verdict {
         verdict.findings.splice(MOST_FINDINGS.., [more]);
     }
     if any_error(&verdict.findings) {
-        verdict.map = FailureMap::new(&launch.global, report.failed_items(launch.global.iter().product()));
+        let map = verdict.map.insert(Map::new(&launch.global));
+        report.failed_items(launch.global.iter().product()).for_each(|item| map.add(item));
     } else {
         verdict.findings.extend(unwritten_outputs(program, launch, &report));
     }

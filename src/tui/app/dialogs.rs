@@ -30,6 +30,9 @@ impl App {
             (Overlay::Prompt(Prompt { purpose: Purpose::SearchDevices, .. }), Some(Command::Cancel)) => {
                 self.tree.search("")
             }
+            (Overlay::Prompt(Prompt { purpose: Purpose::SearchProperties, .. }), Some(Command::Cancel)) => {
+                self.compare.query.clear()
+            }
             (_, Some(Command::Cancel)) | (Overlay::Page(_), Some(ENTER | Command::Help | Command::RawLog)) => {}
             (Overlay::Page(_), None) if matches!(commands::typed(key), Some('q' | ' ')) => {}
             (Overlay::Page(mut page), _) => {
@@ -106,6 +109,7 @@ impl App {
         };
         match prompt.purpose {
             Purpose::Find { from } => prompt.remark = self.find(&prompt.input.text(), from, true),
+            Purpose::SearchProperties => (self.compare.query, self.compare.row.index) = (prompt.input.text(), 0),
             Purpose::SearchDevices => self.tree.search(&prompt.input.text()),
             _ => {}
         }
@@ -121,6 +125,9 @@ impl App {
                 self.execute(command);
             }
             Pick::Example(name) => examples::source(name).into_iter().for_each(|source| self.open_unsaved(&source)),
+            Pick::Live(id) => _ = self.compare.hidden.remove(&id),
+            Pick::Profile(name) => self.add_named_columns(name),
+            Pick::DeviceFile => self.ask_device_file(),
             Pick::Folder(folder) => self.overlays.push(Overlay::Picker(Picker::of_files(&folder))),
             Pick::File(path) => {
                 let is_header =
@@ -138,7 +145,9 @@ impl App {
             Purpose::Find { .. } => {
                 self.say(format!("{}; {} finds the next", prompt.remark, commands::key_of(Command::FindNext)))
             }
-            Purpose::SearchDevices => {}
+            Purpose::SearchDevices | Purpose::SearchProperties => {}
+            Purpose::DeviceFile => self.add_named_columns(&text),
+            Purpose::Export => self.export(&expand_home(&text), false),
             Purpose::ReplaceWhat => {
                 let with = |pattern: Pattern| {
                     Prompt::open(format!("Replace {text} with"), "", "", Purpose::ReplaceWith(pattern))
@@ -227,6 +236,7 @@ impl App {
             (Matter::Unsaved(then), "save") => self.save(then),
             (Matter::Unsaved(then), "discard") => self.discard(then),
             (Matter::Overwrite(path, then), "overwrite") => self.write(&path, then),
+            (Matter::Export(path), "overwrite") => self.export(&path, true),
             (Matter::ChangedOnDisk(path), "keep mine" | "reload") => self.settle_change(&path, answer == "reload"),
             (Matter::Recover(draft, contents), "recover") => self.recover(draft, contents),
             (Matter::Recover(draft, _), "discard") => draft.discard(),

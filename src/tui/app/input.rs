@@ -11,6 +11,16 @@ use crate::tui::document::Document;
 use crate::tui::overlay::{Overlay, Page, Picker, Prompt, Purpose, Then};
 use crate::worker::job::{Culprit, Goal};
 
+/// The commands that act on the table of properties.
+const EDITS_TABLE: [Command; 6] = [
+    Command::AddColumn,
+    Command::RemoveColumn,
+    Command::ToggleTarget,
+    Command::ToggleDifferences,
+    Command::SearchProperties,
+    Command::Export,
+];
+
 fn cycled(index: usize, count: usize, forward: bool) -> usize {
     (index + if forward { 1 } else { count - 1 }) % count
 }
@@ -32,6 +42,9 @@ impl App {
                 self.on_key(key);
             }
             Event::Paste(text) if self.overlays.is_empty() && self.focus == Pane::Log => self.explain_log(&text),
+            Event::Paste(text) if self.overlays.is_empty() && self.focus == Pane::Compare => {
+                self.add_pasted_columns(&text)
+            }
             Event::Paste(text) if self.overlays.is_empty() => {
                 self.set_focus(Pane::Editor);
                 self.editor().paste(&text);
@@ -83,6 +96,9 @@ impl App {
                 .report()
                 .and_then(|report| report.blame.as_ref())
                 .is_some_and(|blame| blame.culprit != Culprit::Installation),
+            Command::SwitchComparison => self.compare.runs.is_some(),
+            Command::Activate if self.focus == Pane::Compare => self.compare.shows_runs,
+            command if EDITS_TABLE.contains(&command) => !self.compare.shows_runs,
             Command::RawLog => self.project().last.is_some(),
             Command::WriteLaunch => self.project().form.iter().any(|field| field.origin != Origin::Written),
             Command::Save => self.document().is_modified() || self.document().path.is_none(),
@@ -92,6 +108,8 @@ impl App {
 
     pub(super) fn execute(&mut self, command: Command) {
         match command {
+            // Nothing changes out of sight.
+            _ if self.compare.shows_runs && EDITS_TABLE.contains(&command) => self.compare.shows_runs = false,
             Command::Run => self.start(Goal::Run),
             Command::Repeat => self.start(Goal::Repeat),
             Command::Build => self.start(Goal::Build),
@@ -169,13 +187,31 @@ impl App {
                 Purpose::SearchDevices,
             )),
             Command::RefreshDevices => self.jobs.list(),
+            Command::ToggleCompare => {
+                self.set_focus(if self.focus == Pane::Compare { Pane::Editor } else { Pane::Compare })
+            }
+            Command::RunEverywhere => self.run_everywhere(),
+            Command::AddColumn => self.offer_columns(),
+            Command::RemoveColumn => self.remove_column(),
+            Command::ToggleTarget => self.toggle_selected_target(),
+            Command::ToggleDifferences => self.compare.is_everything ^= true,
+            Command::SearchProperties => self.overlays.push(Prompt::open(
+                "Search properties",
+                &self.compare.query,
+                "a label, API name or value",
+                Purpose::SearchProperties,
+            )),
+            Command::Export => self.ask_export_name(),
+            Command::SwitchComparison => self.switch_comparison(),
         }
     }
 
     /// Undoes the innermost thing that Esc can.
     fn step_back(&mut self) {
-        if self.jobs.cancel() || self.cancel_inquiry() {
+        if self.jobs.cancel() || self.cancel_inquiry() || self.cancel_runs() {
             self.say("Cancelled.");
+        } else if self.focus == Pane::Compare && !self.compare.query.is_empty() {
+            self.compare.query.clear();
         } else if self.focus == Pane::Devices && !self.tree.query.is_empty() {
             self.tree.search("");
         } else if self.focus == Pane::Editor && (self.pattern.is_some() || self.editor().selection().is_some()) {

@@ -158,6 +158,10 @@ impl App {
     }
 
     pub(super) fn start(&mut self, goal: Goal) {
+        if self.is_running_everywhere() {
+            return self.say("Wait for the run on every device, whose times this would disturb.");
+        }
+        self.leave_comparison();
         let device = match self.jobs.choice() {
             Choice::Chosen(device) if self.jobs.running.is_none() => device.id,
             Choice::Failed(finding) => {
@@ -190,7 +194,7 @@ impl App {
 
     pub(super) fn show_failure_map(&mut self) {
         match self.project().report().and_then(|report| report.failure_map.as_ref()) {
-            Some(map) => self.overlays.push(Page::open("Work-items that failed", &map.to_string())),
+            Some(map) => self.overlays.push(Page::open("Work-items that failed", &map.draw("work-item", "failed"))),
             None => self.say("No work-item failed a check in the last run."),
         }
     }
@@ -243,6 +247,7 @@ impl App {
             {
                 self.examine(false)
             }
+            Event::Turn(..) | Event::FinishedOn(..) | Event::Compared(..) => self.on_comparison(id, event),
             event => self.on_inquiry(id, event),
         }
     }

@@ -1,6 +1,7 @@
 //! The session's state. The modules beside this one each change it for one kind of reason.
 
 mod assistance;
+mod comparing;
 mod dialogs;
 mod files;
 mod input;
@@ -16,6 +17,7 @@ use ratatui::layout::Rect;
 
 use super::assist::Completion;
 use super::commands::Pane;
+use super::compare::Compare;
 use super::device_tree::DeviceTree;
 use super::document::Document;
 use super::editor::{Editor, Pattern};
@@ -65,6 +67,7 @@ pub struct App {
     pub jobs: Jobs,
     pub inquiries: inquiries::Inquiries,
     pub tree: DeviceTree,
+    pub compare: Compare,
     pub log: Cursor,
     pub run: RunPane,
     /// The text being searched for, which the editor highlights.
@@ -86,7 +89,7 @@ pub struct App {
 impl App {
     pub(super) fn new(start: Start, messages: &Sender<Message>) -> Result<Self, Finding> {
         let to_loop = messages.clone();
-        let worker = Worker::start(move |id, event| drop(to_loop.send(Message::Worker(id, event))));
+        let worker = Worker::start(start.hosts, move |id, event| drop(to_loop.send(Message::Worker(id, event))));
         let mut app = Self {
             documents: Vec::new(),
             active: 0,
@@ -95,6 +98,7 @@ impl App {
             is_zoomed: false,
             overlays: Vec::new(),
             completion: None,
+            compare: Compare::of_targets(&start.targets),
             jobs: Jobs::new(worker, start.device, start.targets, start.looks_for_races),
             inquiries: Default::default(),
             tree: DeviceTree::default(),

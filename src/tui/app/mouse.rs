@@ -70,7 +70,10 @@ impl App {
         let Some(target) = self.targets_at(mouse).next() else { return };
         match target {
             Target::Key(command) => self.execute(command),
-            Target::Tab(index) if index < self.documents.len() => self.show(index),
+            Target::Tab(index) if index < self.documents.len() => {
+                self.leave_comparison();
+                self.show(index)
+            }
             Target::Tab(_) => {}
             Target::View(view) => (self.focus, self.run.view) = (Pane::Run, view),
             Target::Pane(pane) => self.set_focus(pane),
@@ -89,6 +92,7 @@ impl App {
                 self.set_focus(pane);
                 match (pane, self.run.view) {
                     (Pane::Devices, _) => self.tree.cursor.index = index,
+                    (Pane::Compare, _) => self.compare.row.index = index,
                     (Pane::Log, _) => self.log.index = index,
                     (_, View::Launch) => self.run.field.index = index,
                     _ => self.run.buffer.index = index,

@@ -22,6 +22,9 @@ impl App {
     }
 
     pub(super) fn go_in_list(&mut self, pane: Pane, motion: Motion) {
+        if pane == Pane::Compare {
+            return self.go_in_comparison(motion);
+        }
         let project = &self.projects[self.document().project];
         let buffers = run_pane::buffers(project.report());
         let sideways = matches!(motion, Motion::Left | Motion::Right).then_some(motion == Motion::Right);
@@ -63,6 +66,7 @@ impl App {
                 Some((_, _, Some(_))) => self.tree.toggle(),
                 _ => self.show_details(),
             },
+            (Pane::Compare, _) => self.open_comparison(),
             (Pane::Log, _) => match self.selected_finding().and_then(|finding| finding.place.clone()) {
                 Some(place) => self.go_to_place(&place),
                 None => self.show_details(),
@@ -86,6 +90,7 @@ impl App {
             (Pane::Editor, _) => {
                 Some((String::new(), self.document().editor.text_in(&self.document().editor.cut_range())))
             }
+            (Pane::Compare, _) => self.selected_comparison(),
             (Pane::Devices, _) => self.tree.selected().map(|row| (row.label.clone(), row.as_text())),
             (Pane::Log, _) => self.selected_finding().map(|finding| {
                 let line_at = |place: &Place| {

@@ -12,6 +12,9 @@ use crate::tui::app::{App, Target};
 use crate::tui::commands::{Command, Entry, Pane, Scope, TABLE, key_of};
 use crate::tui::overlay::Overlay;
 
+/// With less, the files' tabs need it all.
+const ROOM_FOR_COMPARE: u16 = 30;
+
 /// Draws a piece at the start of `area`, and takes its room from it.
 pub fn put(frame: &mut Frame, area: &mut Rect, line: Line) -> Rect {
     let used = Rect { width: area.width.min(line.width() as u16), ..*area };
@@ -25,7 +28,7 @@ pub fn header(frame: &mut Frame, app: &mut App, mut area: Rect) {
     let (status, style) = match (app.jobs.activity().or(app.inquiries.activity()), app.jobs.choice()) {
         (Some(activity), _) => (format!("{activity}… {} cancels", key_of(Command::Cancel)), theme::WARNING),
         (_, Choice::Chosen(device)) => (
-            format!("{races}{} · {}", clipped(device.name(), usize::from(area.width) / 3), device.api_version()),
+            format!("{races}{} · {}", clipped(&device.title(), usize::from(area.width) / 3), device.api_version()),
             theme::PLAIN,
         ),
         (_, Choice::Pending) => ("looking for devices…".to_owned(), theme::MUTED),
@@ -38,6 +41,12 @@ pub fn header(frame: &mut Frame, app: &mut App, mut area: Rect) {
     area.width -= right.width;
 
     put(frame, &mut area, Line::styled(" cltui ", theme::HEADING));
+    let is_comparing = app.focus == Pane::Compare;
+    if area.width >= ROOM_FOR_COMPARE || is_comparing {
+        let used =
+            put(frame, &mut area, Line::styled(" Compare ", if is_comparing { theme::SELECTED } else { theme::MUTED }));
+        app.targets.push((used, Target::Key(Command::ToggleCompare)));
+    }
     let tabs: Vec<String> = app
         .documents
         .iter()
@@ -47,8 +56,11 @@ pub fn header(frame: &mut Frame, app: &mut App, mut area: Rect) {
         |first: &usize| tabs[*first..=app.active].iter().map(|tab| tab.width()).sum::<usize>() <= area.width.into();
     let first = (0..app.active).find(fits_from).unwrap_or(app.active);
     for (index, tab) in tabs.into_iter().enumerate().skip(first) {
-        let used =
-            put(frame, &mut area, Line::styled(tab, if index == app.active { theme::SELECTED } else { theme::MUTED }));
+        let used = put(
+            frame,
+            &mut area,
+            Line::styled(tab, if index == app.active && !is_comparing { theme::SELECTED } else { theme::MUTED }),
+        );
         app.targets.push((used, Target::Tab(index)));
     }
 }
@@ -82,6 +94,7 @@ pub fn footer(frame: &mut Frame, app: &mut App, mut area: Rect) {
     let line = |entry: &Entry| hint(entry.keys[0], entry.hint, app.is_available(entry.command));
     // When there is no room, what cannot be used goes first, and the ways to find the rest go last.
     let worth = |entry: &Entry| match entry.command {
+        Command::Run | Command::NextPane | Command::Palette if app.focus == Pane::Compare => 2,
         Command::Help | Command::Run | Command::NextPane => 4,
         Command::Palette => 3,
         command @ (Command::Mend | Command::FailureMap | Command::Reduce) if app.is_available(command) => 4,

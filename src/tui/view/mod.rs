@@ -1,6 +1,7 @@
 //! Draws the session. Drawing does no I/O, and changes nothing but scroll positions and click targets.
 
 mod bars;
+mod compare;
 mod devices;
 mod editor;
 mod log;
@@ -42,6 +43,7 @@ pub fn draw(frame: &mut Frame, app: &mut App) {
         match pane {
             Pane::Devices => devices::draw(frame, app, area),
             Pane::Editor => editor::draw(frame, app, area),
+            Pane::Compare => compare::draw(frame, app, area),
             Pane::Log => log::draw(frame, app, area),
             Pane::Run if app.run.table.is_some() => table::draw(frame, app, area),
             Pane::Run => run::draw(frame, app, area),
@@ -57,7 +59,7 @@ fn panes(app: &App, body: Rect) -> Vec<(Pane, Rect)> {
     if app.run.table.is_some() {
         return vec![(Pane::Run, body)];
     }
-    if app.is_zoomed || body.height < 14 || body.width < 60 {
+    if app.is_zoomed || app.focus == Pane::Compare || body.height < 14 || body.width < 60 {
         return vec![(app.focus, body)];
     }
     let tree_width = match (body.width >= WIDE, app.focus) {

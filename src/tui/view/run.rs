@@ -121,7 +121,7 @@ fn summary_lines(report: &Report, Rect { width, height, .. }: Rect) -> Vec<Line<
     lines.extend(details.flat_map(|checked| paragraph(&checked.to_string(), width, theme::MUTED)));
     if let Some(map) = &report.failure_map {
         let text =
-            format!("{} failed; {} shows which.", text::counted(map.failed, "work-item"), key_of(Command::FailureMap));
+            format!("{} failed; {} shows which.", text::counted(map.marked, "work-item"), key_of(Command::FailureMap));
         lines.extend(paragraph(&text, width, theme::PLAIN));
     }
     if let Some(first) = report.printed.lines().next() {

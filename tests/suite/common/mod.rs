@@ -1,5 +1,6 @@
 //! A machine of the test's own: a folder, a choice of real and faulty drivers, and a home.
 
+pub mod server;
 pub mod terminal;
 
 use std::path::{Path, PathBuf};
@@ -33,6 +34,11 @@ fn installed() -> Vec<String> {
     all
 }
 
+/// Defines `IS_POCL`, for kernels that must differ between drivers.
+pub fn telling(source: &str) -> String {
+    format!("#ifdef POCL_DEVICE_ADDRESS_BITS\n#define IS_POCL 1\n#else\n#define IS_POCL 0\n#endif\n{source}")
+}
+
 /// Polls, since another process gives no other sign.
 #[track_caller]
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
@@ -47,7 +53,12 @@ impl Machine {
     pub fn without_drivers() -> Self {
         let folder = tempfile::tempdir().unwrap();
         let mut machine = Self { folder, variables: Vec::new() };
-        for (variable, name) in [("OCL_ICD_VENDORS", ".vendors"), ("TMPDIR", ".tmp"), ("XDG_STATE_HOME", ".state")] {
+        for (variable, name) in [
+            ("OCL_ICD_VENDORS", ".vendors"),
+            ("TMPDIR", ".tmp"),
+            ("XDG_STATE_HOME", ".state"),
+            ("XDG_CONFIG_HOME", ".config"),
+        ] {
             std::fs::create_dir(machine.path(name)).unwrap();
             machine.variables.push((variable.into(), machine.path(name).display().to_string()));
         }

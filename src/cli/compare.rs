@@ -1,0 +1,84 @@
+//! `cltui compare`.
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use super::args::CompareArgs;
+use super::client::Client;
+use super::output::Output;
+use crate::compare::export;
+use crate::compare::properties::{self, Column};
+use crate::device::{import, profiles};
+use crate::finding::{Finding, any_error};
+
+/// A file or a profile's whole name wins over a live device, and that over a part of a profile's name.
+fn is_described(name: &str) -> bool {
+    name == "-"
+        || name.contains('/') && !name.contains("://")
+        || Path::new(name).is_file()
+        || profiles::all().iter().any(|profile| profile.name.eq_ignore_ascii_case(name))
+}
+
+fn described(name: &str, output: &mut Output) -> Result<Vec<Column>, Finding> {
+    let dump = import::with_devices(import::of_name(Path::new(name))?, name)?;
+    output.report(dump.findings.clone());
+    Ok(dump
+        .devices()
+        .map(|device| Column { device: device.clone(), origin: name.to_owned(), is_live: false })
+        .collect())
+}
+
+fn columns(args: &CompareArgs, output: &mut Output) -> Result<Vec<Column>, Finding> {
+    let (mut client, mut columns) = (Client::start(&args.common.hosts)?, Vec::new());
+    let names = || args.names.iter().chain(&args.common.devices);
+    if args.common.all || names().any(|name| !is_described(name)) {
+        client.list(false, |_| false);
+    }
+    if args.common.all {
+        let (devices, findings) = client.choose(&[]);
+        output.report(findings);
+        columns.extend(devices.into_iter().map(Column::live));
+    }
+    for name in names() {
+        match (!is_described(name)).then(|| client.choose(&[Some(name)])) {
+            Some((devices, _)) if !devices.is_empty() => columns.extend(devices.into_iter().map(Column::live)),
+            Some((_, findings))
+                if profiles::find(name).is_none() && !name.contains('.') || name.parse::<f64>().is_ok() =>
+            {
+                output.report(
+                    findings
+                        .into_iter()
+                        .map(|finding| finding.help("`cltui devices --profiles` lists the bundled profiles.")),
+                )
+            }
+            _ => columns.extend(described(name, output)?),
+        }
+    }
+    Ok(columns)
+}
+
+pub fn run(args: &CompareArgs) -> ExitCode {
+    let mut output = Output::new(args.common.json);
+    let columns = match columns(args, &mut output) {
+        Err(finding) => return output.fail(finding),
+        Ok(columns) if columns.len() > 1 => columns,
+        Ok(_) if any_error(output.findings()) => return output.finish(),
+        Ok(_) => {
+            return output.fail(
+                Finding::bad_input("a comparison needs two devices or more")
+                    .help("Name live devices, snapshots, clinfo dumps or profiles, or use --all."),
+            );
+        }
+    };
+    let rows = properties::rows(&columns, args.everything, args.search.as_deref().unwrap_or_default());
+    let render = if args.markdown {
+        export::markdown
+    } else if args.csv {
+        export::csv
+    } else {
+        export::plain
+    };
+    output.line(render(&columns, &rows));
+    export::json(&columns, &rows).into_iter().for_each(|(key, value)| output.member(&key, value));
+    output.finish()
+}

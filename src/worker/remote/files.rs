@@ -1,0 +1,53 @@
+//! Sends along the data files that a launch names. Source and headers are in the job itself.
+
+use std::io::Read;
+use std::sync::atomic::AtomicBool;
+
+use super::Message;
+use super::connection::{Connection, locked};
+use crate::finding::Finding;
+use crate::launch::npy::NpyFile;
+use crate::worker::job::{Goal, Work};
+
+const PIECE_BYTES: u64 = 1 << 20;
+
+/// Gives the file's path on the far end. One that has not changed is sent once.
+fn send(path: &str, connection: &Connection, cancelled: &AtomicBool) -> Result<String, Option<Finding>> {
+    let unreadable = |error: std::io::Error| Finding::bad_input(format!("cannot read {path}: {error}"));
+    NpyFile::open(path).map_err(Finding::bad_input)?;
+    let mut file = std::fs::File::open(path).map_err(unreadable)?;
+    let state =
+        file.metadata().map(|file| format!("{path} {} {:?}", file.len(), file.modified())).map_err(unreadable)?;
+    let mut carried = locked(&connection.carried);
+    if !carried.contains_key(&state) {
+        // A transfer that was cancelled leaves a part behind, under a name that is not used again.
+        let name = format!("{}.npy", std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos());
+        let mut bytes = Vec::new();
+        while file.by_ref().take(PIECE_BYTES).read_to_end(&mut bytes).map_err(unreadable)? > 0 {
+            connection.send(Message::Piece { name: name.clone(), bytes: std::mem::take(&mut bytes) }, cancelled)?;
+        }
+        carried.insert(state.clone(), name);
+    }
+    Ok(format!("{}/{}", connection.folder, carried[&state]))
+}
+
+pub fn carry(work: &mut Work, connection: &Connection, cancelled: &AtomicBool) -> Result<(), Option<Finding>> {
+    if work.task.program.reads_headers_from_disk() {
+        let finding = Finding::bad_input(
+            "a macro names one of this program's headers, so they cannot be sent to another machine",
+        );
+        return Err(Some(finding.help("Write the name in the #include, or choose among several with #if.")));
+    }
+    for (path, place) in
+        work.task.spec.data_files().into_iter().filter(|(path, _)| crate::examples::contents(path).is_none())
+    {
+        match send(&path, connection, cancelled) {
+            Ok(there) => _ = work.task.spec.moved_files.insert(path, there),
+            Err(finding) if work.goal >= Goal::Run || finding.is_none() => {
+                return Err(finding.map(|finding| finding.at(place)));
+            }
+            Err(_) => {}
+        }
+    }
+    Ok(())
+}

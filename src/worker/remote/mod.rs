@@ -1,0 +1,131 @@
+//! Other machines. Each runs a worker of its own on the far end of the user's `ssh`, and gets the jobs for its devices.
+
+mod connection;
+mod files;
+mod server;
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use serde::{Deserialize, Serialize};
+
+use super::job::{Event, Goal, Job, Reduction, Report, Status};
+use super::{Context, JobId};
+use crate::device::{Driver, Host};
+use crate::finding::Finding;
+use connection::Connection;
+pub use server::{FLAG, serve};
+
+/// What goes to a remote worker. It answers with pairs of a job's id and an event.
+#[derive(Serialize, Deserialize)]
+enum Message {
+    /// The number that its devices' ids start with.
+    Welcome(usize),
+    /// The next piece of a data file.
+    Piece {
+        name: String,
+        bytes: Vec<u8>,
+    },
+    Start(JobId, Job),
+    Cancel(JobId),
+}
+
+/// The same for two names of one machine.
+fn this_machine() -> String {
+    std::fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default().trim().to_owned()
+}
+
+#[derive(Default)]
+pub struct Hosts(Vec<(Host, Mutex<Option<Arc<Connection>>>)>);
+
+impl Hosts {
+    pub fn new(hosts: Vec<Host>) -> Self {
+        Self(hosts.into_iter().map(|host| (host, Mutex::default())).collect())
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Host> {
+        self.0.iter().map(|(host, _)| host)
+    }
+
+    pub fn machine(&self, number: usize) -> String {
+        let connected = self
+            .0
+            .iter()
+            .find(|(host, _)| host.number == number)
+            .map(|(_, slot)| slot.lock().unwrap_or_else(PoisonError::into_inner).clone());
+        connected.map_or_else(this_machine, |connection| {
+            connection.map_or(String::new(), |connection| connection.machine.clone())
+        })
+    }
+
+    /// A connection that was lost is made again. The error is `None` when the job was cancelled.
+    fn call(&self, number: usize, mut job: Job, context: &Context) -> Result<(), Option<Finding>> {
+        let (host, slot) = self.0.iter().find(|(host, _)| host.number == number).ok_or(None)?;
+        let connection = {
+            let mut slot = super::pool::claim(slot, context.cancelled).map_err(|_| None)?;
+            let connection = slot
+                .take()
+                .filter(|connection| connection.is_open())
+                .map_or_else(|| Connection::open(host, context.cancelled).map(Arc::new), Ok)?;
+            slot.insert(connection).clone()
+        };
+        if let Job::Work(work) | Job::Reduce(work) = &mut job {
+            files::carry(work, &connection, context.cancelled)?;
+        }
+        connection.call(job, context)
+    }
+
+    /// Gives a host's drivers whenever one has answered.
+    pub fn list(&self, host: &Host, thorough: bool, context: &Context, update: impl Fn(Vec<Driver>) + Sync) {
+        let known = Mutex::new(Vec::new());
+        let on_event = |event: Event| {
+            let mut drivers = known.lock().unwrap_or_else(PoisonError::into_inner);
+            match event {
+                Event::Drivers(all) if all.is_empty() => {
+                    *drivers = vec![host.unreachable(crate::device::select::no_device(&[]))]
+                }
+                Event::Drivers(all) => *drivers = all,
+                Event::Answered(index, driver) => {
+                    drivers.get_mut(index).into_iter().for_each(|known| *known = (*driver).clone())
+                }
+                _ => return,
+            }
+            update(drivers.iter().map(|driver| host.adopt(driver.clone())).collect());
+        };
+        if let Err(Some(finding)) =
+            self.call(host.number, Job::List { thorough }, &Context { emit: &on_event, ..*context })
+        {
+            update(vec![host.unreachable(finding)]);
+        }
+    }
+}
+
+/// The other machine that a job is for. The rules need only a device's properties, and so are applied here.
+pub(super) fn host_of(job: &Job, context: &Context) -> Option<usize> {
+    let host = match job {
+        Job::Work(work) if work.goal == Goal::Check => return None,
+        Job::Work(work) | Job::Reduce(work) => work.device.as_ref()?.id.host,
+        Job::Fetch(fetch) => fetch.device.host,
+        _ => return None,
+    };
+    (host != context.own_number).then_some(host)
+}
+
+/// Whatever becomes of the connection, the job gets its answer.
+pub(super) fn forward(host: usize, job: Job, context: &Context) {
+    let (kept, device) = match &job {
+        Job::Work(work) | Job::Reduce(work) => (None, work.device.as_ref().map(|device| device.id.to_string())),
+        Job::Fetch(fetch) => (Some(fetch.clone()), None),
+        _ => (None, None),
+    };
+    let is_reduction = matches!(job, Job::Reduce(_));
+    let Err(trouble) = context.hosts.call(host, job, context) else { return };
+    let (status, findings) = (
+        if trouble.is_some() { Status::LaunchFailed } else { Status::Cancelled },
+        Vec::from_iter(trouble.map(|finding| Finding { device, ..finding })),
+    );
+    (context.emit)(match kept {
+        Some(fetch) => Event::Fetched(fetch, None),
+        None if is_reduction => Event::Reduced(Box::new(Reduction { findings, ..Reduction::default() })),
+        None => Event::Finished(Box::new(Report { status, findings, ..Report::default() })),
+    });
+}
