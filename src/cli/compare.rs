@@ -43,7 +43,7 @@ fn columns(args: &CompareArgs, output: &mut Output) -> Result<Vec<Column>, Findi
         match (!is_described(name)).then(|| client.choose(&[Some(name)])) {
             Some((devices, _)) if !devices.is_empty() => columns.extend(devices.into_iter().map(Column::live)),
             Some((_, findings))
-                if profiles::find(name).is_none() && !name.contains('.') || name.parse::<f64>().is_ok() =>
+                if profiles::alike(name).is_empty() && !name.contains('.') || name.parse::<f64>().is_ok() =>
             {
                 output.report(
                     findings
@@ -79,6 +79,9 @@ pub fn run(args: &CompareArgs) -> ExitCode {
         export::plain
     };
     output.line(render(&columns, &rows));
+    if rows.is_empty() && !args.markdown && !args.csv {
+        output.line(if args.search.is_some() { "Nothing matches." } else { "Nothing that is known differs." });
+    }
     export::json(&columns, &rows).into_iter().for_each(|(key, value)| output.member(&key, value));
     output.finish()
 }

@@ -131,8 +131,7 @@ pub struct Suspects {
 
 impl Difference {
     pub fn largest(&self) -> String {
-        let ulp = self.largest_ulp.map_or(String::new(), |ulp| format!(" ({ulp} ULP)"));
-        format!("{:.3e}{ulp}", self.largest_error)
+        self.largest_ulp.map_or(self.largest_error.to_string(), |ulp| format!("{:.3e} ({ulp} ULP)", self.largest_error))
     }
 
     pub fn picture(&self) -> String {

@@ -133,6 +133,7 @@ fn hazards(columns: &[Column]) -> Vec<Row> {
     let newest =
         |device: &Device| Some(Value::Text(version_name(Target::absent(device.clone()).language_versions().pop()?)));
     let mut rows = vec![flag("double", "CL_DEVICE_DOUBLE_FP_CONFIG", &Device::has_double)];
+    rows[0].about = "Without it, a kernel that uses `double` does not build.";
     rows.extend(LIMITS.map(limit));
     rows.insert(3, Row::new(HAZARDS, "OpenCL C", "CL_DEVICE_OPENCL_C_VERSION", Kind::Text, values(&newest)));
     rows.push(flag("Images", "CL_DEVICE_IMAGE_SUPPORT", &|device| device.properties.flag("CL_DEVICE_IMAGE_SUPPORT")));

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::dump::{self, Dump};
 use super::value::Value;
 use super::{Device, Platform, Properties, profiles, snapshot};
-use crate::finding::Finding;
+use crate::finding::{Finding, Rule};
 use crate::source::file::SourceFile;
 use crate::text;
 
@@ -37,7 +37,9 @@ pub fn of_name(name: &Path) -> Result<Dump, Finding> {
     let Some(profile) = profiles::find(&spelled) else {
         let names: Vec<&str> = profiles::all().iter().map(|profile| profile.name).collect();
         let finding = Finding::bad_input(format!("cannot read {spelled}: it is no file, and names no one profile"));
-        return Err(finding.help(text::suggestion(&spelled, &names, "profiles")));
+        let alike = profiles::alike(&spelled);
+        let choice = (!alike.is_empty()).then(|| format!("Choose {}.", text::joined(alike, " or ")));
+        return Err(finding.help(choice.unwrap_or_else(|| text::suggestion(&spelled, &names, "profiles"))));
     };
     let properties = Properties([("CL_PLATFORM_NAME".to_owned(), Value::Text(profile.device.platform.clone()))].into());
     Ok(Dump { platforms: vec![Platform { properties, devices: vec![profile.device] }], findings: Vec::new() })
@@ -53,12 +55,25 @@ pub fn with_devices(dump: Dump, name: impl std::fmt::Display) -> Result<Dump, Fi
     }
 }
 
+/// Silence must not pass for an answer.
+fn gaps(device: &Device) -> Option<Finding> {
+    let needed = [
+        ("CL_DEVICE_LOCAL_MEM_SIZE", "local memory"),
+        ("CL_DEVICE_MAX_WORK_GROUP_SIZE", "work-group size"),
+        ("CL_DEVICE_OPENCL_C_VERSION", "language version"),
+        ("CL_DEVICE_EXTENSIONS", "extensions"),
+    ];
+    let unknown = needed.into_iter().filter(|(name, _)| !device.properties.0.contains_key(*name)).map(|(_, what)| what);
+    let unknown = Some(text::joined(unknown, ", ")).filter(|list| !list.is_empty())?;
+    Some(Finding::note(Rule::Unchecked, format!("not known of {}, and so not checked: {unknown}", device.name())))
+}
+
 /// Every device that the names describe, and what is to be said of them.
 pub fn targets(names: &[PathBuf]) -> Result<(Vec<Device>, Vec<Finding>), Finding> {
     let dumps: Vec<Dump> =
         names.iter().map(|name| with_devices(of_name(name)?, name.display())).collect::<Result<_, _>>()?;
     Ok((
         dumps.iter().flat_map(Dump::devices).cloned().collect(),
-        dumps.iter().flat_map(|dump| dump.findings.clone()).collect(),
+        dumps.iter().flat_map(|dump| dump.findings.iter().cloned().chain(dump.devices().filter_map(gaps))).collect(),
     ))
 }

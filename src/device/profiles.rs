@@ -38,6 +38,11 @@ pub fn find(name: &str) -> Option<Profile> {
     exact.into_iter().next().or_else(|| alike.next().filter(|_| alike.next().is_none()))
 }
 
+/// The names that hold this text.
+pub fn alike(part: &str) -> Vec<&'static str> {
+    all().into_iter().map(|profile| profile.name).filter(|name| name.contains(&part.to_lowercase())).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -157,7 +157,13 @@ impl Reviewer<'_> {
             launch.into_iter().for_each(|launch| add_arguments(memory, kernel, launch));
             let fit = Fit { kernel, memory, target, launch, version };
             findings.extend(FIT_RULES.iter().filter_map(|rule| rule(&fit)).map(|finding| match &group_guesses {
-                Some(guesses) if finding.rule == Rule::WorkGroupSize => finding.help(form::guess_warning(guesses)),
+                Some(guesses) if finding.rule == Rule::WorkGroupSize => {
+                    // No launch will be made on a device that is elsewhere, so a guess cannot fail there.
+                    let is_idle =
+                        fit.target.is_some_and(|target| !target.is_live) && fit.kernel.required_local.is_none();
+                    let severity = if is_idle { Severity::Note } else { finding.severity };
+                    Finding { severity, ..finding.help(form::guess_warning(guesses)) }
+                }
                 _ => finding,
             }));
         }

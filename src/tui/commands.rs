@@ -215,6 +215,7 @@ pub const TABLE: &[Entry] = table! {
         GoToLine, ["Ctrl-G"], "", "Go to an element of the open buffer";
     }
     In(Pane::Compare) => {
+        RunEverywhere, ["r"], "run all", "Run the kernel on every device, and compare";
         AddColumn, ["a"], "add", "Add a column: a profile, a snapshot or a clinfo dump";
         RemoveColumn, ["x", "Delete"], "remove", "Remove the column";
         ToggleTarget, ["t"], "target", "Hold the program against the column's device, or stop doing so";

@@ -1,6 +1,6 @@
 //! One program on several devices, and a comparison of what it left on each.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Mutex;
 use std::sync::atomic::Ordering;
 
@@ -72,19 +72,31 @@ fn suspects(work: &Work) -> Suspects {
     }
 }
 
-/// The reference is a device with the results that were expected, or else with those that most share.
-fn agreement(work: &Work, runs: &[(&Device, Report)], context: &Context) -> Agreement {
-    let finished: Vec<_> = runs.iter().filter(|(_, report)| report.outcome.is_some()).collect();
-    let digests = |report: &Report| Vec::from_iter(outputs(report).map(|buffer| buffer.digest));
-    let standing = |run: &&&(&Device, Report)| {
-        (
-            outputs(&run.1).all(|buffer| buffer.as_expected != Some(false)),
-            finished.iter().filter(|other| digests(&other.1) == digests(&run.1)).count(),
-        )
+type Run<'a> = (&'a Device, Report);
+
+/// The reference is a device with the results that were expected, or else one that most others agree with.
+fn agreement(work: &Work, runs: &[Run], context: &Context) -> Agreement {
+    let finished: Vec<&Run> = runs.iter().filter(|(_, report)| report.outcome.is_some()).collect();
+    let digests = |run: &Run| Vec::from_iter(outputs(&run.1).map(|buffer| buffer.digest));
+    let is_as_expected = |run: &&Run| outputs(&run.1).all(|buffer| buffer.as_expected != Some(false));
+    let mut candidates = finished.clone();
+    candidates.retain(|run| finished.len() > 1 && (is_as_expected(run) || !finished.iter().any(is_as_expected)));
+    candidates.sort_by_key(|run| finished.iter().filter(|other| digests(other) != digests(run)).count());
+    let dissent = |agreement: &Agreement| {
+        HashSet::<_>::from_iter(agreement.differences.iter().filter(|each| each.differing > 0).map(|each| each.device))
+            .len()
     };
-    let Some((reference, expected)) = finished.iter().rev().max_by_key(standing).filter(|_| finished.len() > 1) else {
-        return Agreement::default();
-    };
+    let mut best: Option<Agreement> = None;
+    for candidate in candidates {
+        best = best.into_iter().chain([against(work, candidate, &finished, context)]).min_by_key(dissent);
+        if best.as_ref().is_some_and(|best| 2 * dissent(best) <= finished.len()) {
+            break;
+        }
+    }
+    best.unwrap_or_default()
+}
+
+fn against(work: &Work, (reference, expected): &Run, finished: &[&Run], context: &Context) -> Agreement {
     let (mut agreement, suspects) =
         (Agreement { reference: Some(reference.id), ..Agreement::default() }, suspects(work));
     for (device, report) in finished.iter().filter(|(device, _)| device.id != reference.id) {

@@ -47,6 +47,16 @@ fn every_form_of_clinfo_imports_as_the_device_answers() {
 }
 
 #[test]
+fn a_dump_that_a_terminal_wrapped_reads_as_the_whole_one() {
+    let machine = Machine::with_pocl();
+    machine.write("whole", machine.command("clinfo").output().unwrap().stdout);
+    for width in ["80", "97", "132"] {
+        machine.write("wrapped", machine.command("fold").args(["-w", width, "whole"]).output().unwrap().stdout);
+        assert_eq!(machine.json(&["compare", "./whole", "./wrapped"]).json["rows"], serde_json::json!([]), "{width}");
+    }
+}
+
+#[test]
 fn the_differences_that_break_kernels_come_first() {
     let table = Machine::without_drivers().json(&["compare", "nvidia-h100", "minimum"]).json;
     let rows = table["rows"].as_array().unwrap();
@@ -115,6 +125,31 @@ fn a_difference_is_counted_and_measured() {
 }
 
 #[test]
+fn the_reference_is_of_the_majority_within_the_tolerance() {
+    let machine = Machine::with_pocl().with_driver("oclgrind");
+    let machine = machine.with_variable("POCL_DEVICES", "basic basic basic");
+    // Where a buffer lies differs from process to process, and so do the last bits here.
+    let source = "kernel void k(global float *out) { int i = get_global_id(0); out[i] = IS_POCL + 2.5e-7f * ((ulong)out >> i & 1); }";
+    let answer = machine.run(&telling(source), &["--all", "--global", "64", "--unchecked"]);
+    assert_eq!(Vec::from_iter(answer.findings().iter().map(|finding| &finding["device"])), ["0.0"]);
+}
+
+#[test]
+fn what_a_target_lacks_is_said_and_a_guess_is_not_held_against_it() {
+    let machine = Machine::without_drivers();
+    machine.write("k.cl", "kernel void k(global int *out) { out[get_global_id(0)] = get_local_id(0); }");
+    machine.write("dump", "Device Name  Tiny\nMax work group size  4\n");
+    let answer = machine.json(&["check", "k.cl", "--target", "dump"]);
+    answer.assert_clean().assert_finding(0, "unchecked", &["Tiny", "local memory"]);
+    machine.json(&["check", "k.cl", "--target", "dump", "--local", "8"]).assert_finding(
+        1,
+        "work-group-size",
+        &["Tiny"],
+    );
+    machine.json(&["compare", "apple", "minimum"]).assert_finding(2, "bad-input", &["apple-m1 or apple-m4-pro"]);
+}
+
+#[test]
 fn one_crash_costs_no_other_result() {
     let machine = Machine::with_pocl().with_driver("oclgrind");
     let source = "kernel void k(global int *out) { out[IS_POCL ? 1L << 44 : get_global_id(0)] = 7; }";
@@ -164,4 +199,5 @@ fn one_key_runs_everywhere() {
     let mut terminal = Terminal::start(&machine, &["k.cl", "--global", "64"]);
     terminal.sees("OpenCL 3").press("\x1bc").sees("Oclgrind").press(&ctrl('e')).sees("64 differ").sees("reference");
     terminal.press("\x1b[B").sees("devices-disagree").press("\r").sees("Results").sees("devices-disagree");
+    terminal.press(" \x1bc").sees("before the program changed");
 }

@@ -15,6 +15,7 @@ use crate::finding::{Finding, Rule};
 use crate::text;
 
 const LONGEST_LABEL: usize = 8;
+const WIDEST_TERMINAL: usize = 240;
 
 #[derive(Clone)]
 enum Label {
@@ -221,17 +222,45 @@ impl Reader {
 
 /// Whether a dump's last line, which has no end, may have lost the end of its value.
 fn is_cut(line: &str) -> bool {
-    let is_number = |properties: &[&Property]| {
-        matches!(properties[0].kind, Kind::Count | Kind::Bytes | Kind::Extents | Kind::Measure(_))
-    };
-    matches!(split(line), Some((Label::Properties(properties), value)) if is_number(properties) && !value.ends_with([')', 's', 'z']))
+    let Some((Label::Properties(properties), value)) = split(line) else { return false };
+    match properties[0].kind {
+        Kind::Count | Kind::Bytes | Kind::Extents | Kind::Measure(_) => !value.ends_with([')', 's', 'z']),
+        Kind::Words => true,
+        _ => value.is_empty(),
+    }
+}
+
+/// Joins what a terminal or a mail has wrapped, and drops values that end with an ellipsis.
+fn whole_lines(text: &str) -> Vec<String> {
+    let widest = text.lines().map(str::len).max().unwrap_or(0);
+    let is_wrapped = widest <= WIDEST_TERMINAL && text.lines().filter(|line| line.len() == widest).count() > 1;
+    let (mut lines, mut is_in_list, mut was_full) = (Vec::<String>::new(), false, false);
+    for line in text.lines() {
+        let line = line.trim_end().strip_suffix("[/code]").unwrap_or(line);
+        let (label, words) = (split(line).map(|(label, _)| label), line.trim_start_matches(['>', ' ', '\t']));
+        let has_only_names = words.chars().all(|c| c.is_ascii_alphanumeric() || "_ .…".contains(c));
+        match lines.last_mut().filter(|_| label.is_none()) {
+            Some(last) if was_full => *last += line,
+            _ if words.is_empty() => {}
+            Some(list) if is_in_list && has_only_names && words.contains("cl_") => {
+                *list += &format!("{}{words}", if words.starts_with("cl_") { " " } else { "" })
+            }
+            _ => {
+                is_in_list = matches!(label, Some(Label::Properties(properties)) if properties[0].kind == Kind::Words);
+                lines.push(line.to_owned());
+            }
+        }
+        was_full = is_wrapped && line.len() == widest;
+    }
+    lines.retain(|line| !["...", "…"].iter().any(|ellipsis| line.trim_end().ends_with(ellipsis)));
+    lines
 }
 
 /// `None` for text in which no line is one of a dump's. What a dump lacks is left out.
 pub fn read(pasted: &str) -> Option<Dump> {
     let text = text::plain(pasted);
     let text = if json::is_json(&text) { json::raw_lines(&text) } else { text };
-    let mut lines: Vec<&str> = text.lines().filter(|line| !line.trim_matches([' ', '\t', '>']).is_empty()).collect();
+    let mut lines = whole_lines(&text);
     lines.pop_if(|last| !text.ends_with('\n') && is_cut(last));
     let labels: Vec<Option<&Label>> = lines.iter().map(|line| Some(split(line)?.0)).collect();
     let (mut reader, mut following) = (Reader::default(), labels.iter().flatten().copied().peekable());

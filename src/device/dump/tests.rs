@@ -45,3 +45,22 @@ fn a_forum_post_gives_only_what_it_says() {
     assert!(read(post).unwrap().findings[0].message.contains("Old card is broken"));
     assert!(read("Local news: nothing.").is_none());
 }
+
+#[test]
+fn a_list_of_extensions_is_whole_or_unknown() {
+    let extensions = |list: &str| {
+        let dump = read(&format!("Device Name  X\nDevice Extensions  {list}")).unwrap();
+        dump.devices().next().unwrap().properties.names("CL_DEVICE_EXTENSIONS").map(|names| names.join(" "))
+    };
+    for list in [
+        "cl_khr_fp64 cl_khr_icd\n",
+        "cl_khr_fp64\n cl_khr_icd\n",
+        "cl_khr_f\np64 cl_khr_icd\n",
+        "cl_khr_fp64 cl_khr_icd[/code]\nAny idea?",
+    ] {
+        assert_eq!(extensions(list).as_deref(), Some("cl_khr_fp64 cl_khr_icd"), "{list:?}");
+    }
+    for list in ["cl_khr_fp64 cl_k", "cl_khr_fp64 ...\nThanks\n"] {
+        assert_eq!(extensions(list), None, "{list:?}");
+    }
+}

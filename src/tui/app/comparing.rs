@@ -29,6 +29,12 @@ impl App {
         self.compare.columns(self.drivers())
     }
 
+    /// The last runs, if they are of the program as it is now.
+    pub fn current_runs(&self) -> Option<&Runs> {
+        let now = (self.document().project, self.project().revision);
+        self.compare.runs.as_ref().filter(|runs| (runs.project, runs.revision) == now)
+    }
+
     pub(super) fn is_running_everywhere(&self) -> bool {
         self.compare.runs.as_ref().is_some_and(Runs::is_running)
     }
@@ -227,16 +233,14 @@ impl App {
     }
 
     pub(super) fn on_comparison(&mut self, id: JobId, event: Event) {
-        self.compare.runs.as_mut().filter(|runs| runs.job == id).map(|runs| runs.matrix.take(event));
+        if let Some(runs) = self.compare.runs.as_mut().filter(|runs| runs.job == id) {
+            runs.matrix.take(event);
+        }
     }
 
     /// Shows the selected device's run in the workbench, with its findings at their lines.
     pub(super) fn open_comparison(&mut self) {
-        let runs = self.compare.runs.as_ref().filter(|runs| {
-            self.compare.shows_runs
-                && runs.project == self.document().project
-                && runs.revision == self.project().revision
-        });
+        let runs = self.current_runs().filter(|_| self.compare.shows_runs);
         let last = runs.and_then(|runs| {
             let entry = runs.selected()?;
             let report = Report { findings: runs.matrix.findings(entry), ..entry.report.clone()? };

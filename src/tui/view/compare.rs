@@ -29,6 +29,7 @@ const COMMON_WORDS: [&str; 12] = [
 pub fn draw(frame: &mut Frame, app: &mut App, area: Rect) {
     let compare = &app.compare;
     let title = match (compare.shows_runs, compare.query.as_str()) {
+        (true, _) if app.current_runs().is_none() => "One kernel everywhere, before the program changed".to_owned(),
         (true, _) => "One kernel everywhere".to_owned(),
         (_, "") => if compare.is_everything { "All properties" } else { "Properties that differ" }.to_owned(),
         (_, query) => format!("Properties: {query}"),
@@ -47,13 +48,20 @@ fn heading(column: &Column, width: usize) -> Vec<String> {
     let lines = Some(wrap(&name, width))
         .filter(|lines| lines.len() <= 2 || short.is_empty())
         .unwrap_or_else(|| wrap(&short, width));
+    // A word that is cut reads better than one that is split.
+    if let Some((first, rest)) = short.split_once(' ').filter(|(first, _)| first.width() > width) {
+        return vec![first.to_owned(), rest.to_owned()];
+    }
     vec![lines.first().cloned().unwrap_or_default(), lines.get(1..).unwrap_or_default().join(" ")]
 }
 
 /// "79.18 GiB" as "79.2G", and the like.
 fn compact(text: &str) -> String {
     match text.split_once(' ').and_then(|(digits, unit)| Some((digits.parse::<f64>().ok()?, unit))) {
-        Some((number, unit)) if unit.ends_with('B') => format!("{}{}", (number * 10.0).round() / 10.0, &unit[..1]),
+        Some((number, unit)) if unit.ends_with("iB") => {
+            let steps = if number < 100.0 { 10.0 } else { 1.0 };
+            format!("{}{}", (number * steps).round() / steps, unit.trim_end_matches("iB"))
+        }
         Some((number, unit)) if !unit.contains(' ') => number.to_string(),
         _ => text.replace(" × ", "×").replace("OpenCL C ", "").replace("OpenCL ", ""),
     }
@@ -85,13 +93,15 @@ fn cell_style(cell: &Cell) -> Style {
     }
 }
 
-/// Extensions differ at their ends.
+/// Extensions differ at their ends, so they lose their starts.
 fn label(row: &Row, width: usize) -> String {
-    let short = ["cl_khr_", "__opencl_c_", "cl_"]
-        .iter()
-        .find_map(|start| row.label.strip_prefix(start))
-        .filter(|_| row.label.width() > width);
-    fitted(short.unwrap_or(&row.label), width)
+    let starts = ["cl_khr_", "__opencl_c_", "cl_"];
+    match starts.iter().find_map(|start| row.label.strip_prefix(start)).filter(|_| row.label.width() > width) {
+        Some(short) if short.is_ascii() && short.len() > width && width > 5 => {
+            format!("{}…{}", &short[..4], &short[short.len() + 5 - width..])
+        }
+        short => fitted(short.unwrap_or(&row.label), width),
+    }
 }
 
 fn table(frame: &mut Frame, app: &mut App, area: Rect) {

@@ -51,6 +51,14 @@ fn greeting(reader: &mut BufReader<ChildStdout>) -> Option<Vec<String>> {
         .find_map(|line| Some(line.split_once(GREETING)?.1.split('\t').map(str::to_owned).collect()))
 }
 
+/// The last line that ssh or the remote shell printed, to follow a message.
+fn last_words(said: &str) -> String {
+    said.trim()
+        .lines()
+        .last()
+        .map_or(String::new(), |line| format!(" ({})", crate::text::shortened(line.trim_end_matches(['.', '\r']), 200)))
+}
+
 fn relay(mut reader: BufReader<ChildStdout>, greeted: mpsc::Sender<Vec<String>>, waiters: &Waiters) {
     if greeting(&mut reader).is_some_and(|words| greeted.send(words).is_ok()) {
         while let Ok((id, event)) = protocol::receive(&mut reader) {
@@ -173,12 +181,13 @@ impl Connection {
                 format!("See whether `ssh {name} cltui --version` works."),
             ),
         };
-        Finding::error(Rule::BrokenDriver, message).help(advice).output(&said)
+        Finding::error(Rule::BrokenDriver, message + &last_words(&said)).help(advice)
     }
 
     fn loss(&self) -> Finding {
-        let finding = Finding::error(Rule::BrokenDriver, format!("the connection to {} was lost", self.name));
-        finding.help("Nothing here is lost, and the next build or run connects again.").output(&self.ending().1)
+        let message = format!("the connection to {} was lost{}", self.name, last_words(&self.ending().1));
+        Finding::error(Rule::BrokenDriver, message)
+            .help("Nothing here is lost, and the next build or run connects again.")
     }
 
     pub fn is_open(&self) -> bool {

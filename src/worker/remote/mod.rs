@@ -75,7 +75,7 @@ impl Hosts {
     }
 
     /// Gives a host's drivers whenever one has answered.
-    pub fn list(&self, host: &Host, thorough: bool, context: &Context, update: impl Fn(Vec<Driver>) + Sync) {
+    pub(super) fn list(&self, host: &Host, thorough: bool, context: &Context, update: impl Fn(Vec<Driver>) + Sync) {
         let known = Mutex::new(Vec::new());
         let on_event = |event: Event| {
             let mut drivers = known.lock().unwrap_or_else(PoisonError::into_inner);
