@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::text;
 
 const COLUMNS: u64 = 64;
+/// With its caption, it fits a terminal of 24.
 const ROWS: u64 = 16;
 
 /// The range as rows of cells. A third dimension's planes lie one below another.
@@ -21,7 +22,7 @@ pub struct Map {
 impl Map {
     pub fn new(sizes: &[u64]) -> Self {
         let size = [sizes.first().copied().unwrap_or(1), sizes.iter().skip(1).product()];
-        let most = if size[1] == 1 { [COLUMNS * ROWS, 1] } else { [COLUMNS, 2 * ROWS] };
+        let most = if size[1] == 1 { [COLUMNS * ROWS, 1] } else { [COLUMNS, ROWS] };
         let cell = [0, 1].map(|axis| size[axis].div_ceil(most[axis]).next_power_of_two());
         let cells = size[0].div_ceil(cell[0]) * size[1].div_ceil(cell[1]);
         Self { size, dimensions: sizes.len(), cell, counts: vec![0; cells as usize], marked: 0 }
@@ -68,7 +69,7 @@ impl Map {
             format!("\n{start:>width$} {}", String::from_iter(marks), width = end.to_string().len())
         });
         format!(
-            "{} of {all} {verb}. A mark stands for {each}: █ all, ▒ some, · none.\n{axes}{}",
+            "{} of {all} {verb}. A mark is {each}: █ all, ▒ some, · none.\n{axes}{}",
             self.marked,
             String::from_iter(rows)
         )
@@ -88,8 +89,8 @@ mod tests {
     #[test]
     fn one_among_millions_stays_in_its_block() {
         let text = drawn(&[3000, 2000], &[2999 + 3000 * 1999]);
-        assert!(text.starts_with("1 of 6000000 work-items failed. A mark stands for 64 × 64"), "{text}");
-        assert!(text.ends_with(&format!("\n1984 {}▒", "·".repeat(46))), "{text}");
+        assert!(text.starts_with("1 of 6000000 work-items failed. A mark is 64 × 128"), "{text}");
+        assert!(text.ends_with(&format!("\n1920 {}▒", "·".repeat(46))), "{text}");
     }
 
     #[test]

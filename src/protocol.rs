@@ -8,6 +8,7 @@ use std::io::{self, Read, Write};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::bench::Sampling;
 use crate::device::target::Target;
 use crate::explain::codes::ApiError;
 use crate::launch::plan::Launch;
@@ -19,7 +20,7 @@ use crate::source::types::Signature;
 
 pub const HELPER_FLAG: &str = "--helper-process";
 /// Raise the number whenever a request, job or event changes its shape.
-pub const VERSION: &str = concat!("cltui ", env!("CARGO_PKG_VERSION"), " protocol 2");
+pub const VERSION: &str = concat!("cltui ", env!("CARGO_PKG_VERSION"), " protocol 3");
 /// Far above any honest frame; a helper whose memory a kernel has trampled may claim any length.
 const LARGEST_FRAME: usize = 1 << 30;
 
@@ -50,7 +51,7 @@ pub enum Request {
     /// Launches a kernel of the last build. Answer: `Result<(Outcome, Vec<Finding>), Finding>`.
     Launch(Box<Launch>),
     /// Repeats the last launch. Answer: `Result<Samples, Finding>`.
-    Repeat,
+    Repeat(Sampling),
     /// Bytes of a buffer of the last launch. Answer: `Result<Vec<u8>, Finding>`.
     Read { position: usize, offset: u64, length: usize },
 }
@@ -125,12 +126,6 @@ pub struct Evidence {
     pub kernel_ns: u64,
     /// Of each buffer that the kernel may write.
     pub digests: Vec<u64>,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Samples {
-    pub nanoseconds: Vec<u64>,
-    pub by_wall_clock: bool,
 }
 
 pub fn send(stream: &mut impl Write, message: &impl Serialize) -> io::Result<()> {

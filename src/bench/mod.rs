@@ -1,37 +1,71 @@
-//! Statistics of repeated timings.
+//! Repeated timings: when to stop taking them, what they say, and how they are saved.
 
-use crate::text;
+pub mod picture;
+pub mod saved;
+mod spread;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Spread {
-    pub median: u64,
-    pub lower_quartile: u64,
-    pub upper_quartile: u64,
-    pub minimum: u64,
-    pub samples: usize,
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+pub use spread::{Spread, Verdict};
+
+/// Long enough for a GPU to raise its clock.
+pub const WARM_UP: Duration = Duration::from_millis(100);
+/// A shorter look would miss drift.
+const SHORTEST: Duration = Duration::from_millis(300);
+const FEWEST_SAMPLES: usize = 5;
+const MOST_SAMPLES: usize = 50_000;
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Sampling {
+    pub budget: Duration,
+    /// The caches are filled with other data before each launch.
+    pub is_cold: bool,
 }
 
-impl Spread {
-    pub fn of(samples: &[u64]) -> Option<Self> {
-        let mut sorted = samples.to_vec();
-        sorted.sort_unstable();
-        let last = sorted.len().checked_sub(1)?;
-        let quantile = |quarters: usize| sorted[last * quarters / 4].midpoint(sorted[(last * quarters).div_ceil(4)]);
-        Some(Self {
-            median: quantile(2),
-            lower_quartile: quantile(1),
-            upper_quartile: quantile(3),
-            minimum: sorted[0],
-            samples: last + 1,
-        })
+impl Default for Sampling {
+    fn default() -> Self {
+        Self { budget: Duration::from_secs(3), is_cold: false }
     }
 }
 
-impl std::fmt::Display for Spread {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let [median, low, high, minimum] =
-            [self.median, self.lower_quartile, self.upper_quartile, self.minimum].map(text::nanoseconds);
-        write!(f, "median {median} of {} launches; middle half {low} to {high}; best {minimum}", self.samples)
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Samples {
+    /// In the order in which they were taken.
+    pub nanoseconds: Vec<u64>,
+    pub by_wall_clock: bool,
+    /// The median of what the host waited beyond the kernel's own time.
+    pub overhead_ns: Option<u64>,
+}
+
+/// Decides when there are enough samples.
+pub struct Stopper {
+    budget: Duration,
+    /// Sorting after every launch would cost more than the launches.
+    next_look: usize,
+}
+
+impl Stopper {
+    pub fn new(sampling: Sampling) -> Self {
+        Self { budget: sampling.budget, next_look: 0 }
+    }
+
+    pub fn is_done(&mut self, samples: &[u64], spent: Duration) -> bool {
+        if samples.len() >= MOST_SAMPLES || spent >= self.budget {
+            return samples.len() >= FEWEST_SAMPLES;
+        }
+        if spent < SHORTEST || samples.len() < self.next_look {
+            return false;
+        }
+        self.next_look = samples.len() + samples.len() / 4;
+        Spread::of(samples).is_some_and(|spread| spread.is_settled())
+    }
+}
+
+impl Samples {
+    pub fn summary(&self) -> Option<String> {
+        Some(format!("{}{}", Spread::of(&self.nanoseconds)?, if self.by_wall_clock { " (wall clock)" } else { "" }))
     }
 }
 
@@ -40,10 +74,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn an_outlier_moves_neither_median_nor_quartiles() {
-        let spread = Spread::of(&[30, 10, 9000, 20, 40]).unwrap();
-        assert_eq!(spread, Spread { median: 30, lower_quartile: 20, upper_quartile: 40, minimum: 10, samples: 5 });
-        assert_eq!(Spread::of(&[10, 20]).unwrap().median, 15);
-        assert_eq!(Spread::of(&[]), None);
+    fn sampling_ends_when_settled_or_out_of_budget() {
+        let is_done =
+            |samples: &[u64], ms| Stopper::new(Sampling::default()).is_done(samples, Duration::from_millis(ms));
+        let noisy = Vec::from_iter((0..100).map(|nth| 1000 + nth * 37 % 500));
+        assert!(is_done(&[1000; 100], 400) && is_done(&noisy, 3000));
+        assert!(!is_done(&[1000; 100], 10) && !is_done(&noisy, 400) && !is_done(&[1000; 4], 9000));
     }
 }

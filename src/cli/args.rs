@@ -1,6 +1,7 @@
 //! The command line.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
 
@@ -46,7 +47,9 @@ pub enum Command {
     },
     /// Apply the rules, build, make a checked launch, and then run the kernel as it is
     Run(BuildArgs),
-    /// Set devices, snapshots, clinfo dumps or profiles side by side
+    /// Check and run the kernel once, and then time it until the median is known to 1%
+    Bench(BenchArgs),
+    /// Set devices, snapshots, clinfo dumps, profiles or saved benchmarks side by side
     Compare(CompareArgs),
     /// Examine the OpenCL installation, and say what mends it
     Doctor(DoctorArgs),
@@ -126,8 +129,28 @@ pub struct BuildArgs {
 }
 
 #[derive(Args)]
+pub struct BenchArgs {
+    #[command(flatten)]
+    pub build: BuildArgs,
+    /// The longest that sampling takes on each device [default: 3]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub budget: Option<Duration>,
+    /// Empty the device's caches before each launch
+    #[arg(long)]
+    pub cold: bool,
+    /// Also write the samples to this file, as CSV
+    #[arg(long, value_name = "FILE")]
+    pub csv: Option<PathBuf>,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.filter(|seconds| !seconds.is_zero()).ok_or("it must be a number of seconds above 0, such as 0.5")
+}
+
+#[derive(Args)]
 pub struct CompareArgs {
-    /// A snapshot or clinfo dump (- is standard input), a bundled profile, or a live device
+    /// A snapshot or clinfo dump (- is standard input), a bundled profile or a live device; or else saved benchmarks, the oldest first
     #[arg(value_name = "WHAT")]
     pub names: Vec<String>,
     #[command(flatten)]
@@ -138,6 +161,9 @@ pub struct CompareArgs {
     /// Show only the rows that hold this text
     #[arg(long, value_name = "TEXT")]
     pub search: Option<String>,
+    /// Exit with 1 if a later benchmark is slower than the first
+    #[arg(long)]
+    pub fail_if_slower: bool,
     /// Print a Markdown table
     #[arg(long, conflicts_with_all = ["json", "csv"])]
     pub markdown: bool,

@@ -6,10 +6,12 @@ use std::process::ExitCode;
 use super::args::CompareArgs;
 use super::client::Client;
 use super::output::Output;
+use crate::bench::saved;
 use crate::compare::export;
 use crate::compare::properties::{self, Column};
 use crate::device::{import, profiles};
 use crate::finding::{Finding, any_error};
+use crate::source::file::SourceFile;
 
 /// A file or a profile's whole name wins over a live device, and that over a part of a profile's name.
 fn is_described(name: &str) -> bool {
@@ -57,8 +59,33 @@ fn columns(args: &CompareArgs, output: &mut Output) -> Result<Vec<Column>, Findi
     Ok(columns)
 }
 
+/// The files, if they are saved benchmarks; or none, if the call is about devices.
+fn benchmarks(args: &CompareArgs) -> Result<Vec<SourceFile>, Finding> {
+    // A pipe can be read only once.
+    let files =
+        args.names.iter().map(Path::new).filter(|path| path.is_file()).filter_map(|path| SourceFile::read(path).ok());
+    if !args.fail_if_slower && !files.into_iter().any(|file| saved::is_saved(&file)) {
+        return Ok(Vec::new());
+    }
+    let is_about_devices =
+        args.common.all || !args.common.devices.is_empty() || args.everything || args.search.is_some();
+    if args.names.len() < 2 || is_about_devices || args.markdown || args.csv {
+        return Err(Finding::bad_input("benchmarks are compared two or more at a time, as text or with --json")
+            .help("Save them with `cltui bench --json`, and run `cltui compare old.json new.json`."));
+    }
+    args.names.iter().map(|name| SourceFile::read_or_stdin(Path::new(name))).collect()
+}
+
 pub fn run(args: &CompareArgs) -> ExitCode {
     let mut output = Output::new(args.common.json);
+    match benchmarks(args) {
+        Ok(files) if files.is_empty() => {}
+        files => {
+            let compared = files.and_then(|files| super::bench::compare(&files, args.fail_if_slower, &mut output));
+            output.report(compared.err());
+            return output.finish();
+        }
+    }
     let columns = match columns(args, &mut output) {
         Err(finding) => return output.fail(finding),
         Ok(columns) if columns.len() > 1 => columns,

@@ -1,6 +1,7 @@
 //! Turns flags into jobs, and events into text or JSON.
 
 mod args;
+mod bench;
 mod check;
 mod client;
 mod compare;
@@ -34,6 +35,7 @@ pub fn main() -> ExitCode {
             work::run(&args, if checked { Goal::BuildChecked } else { Goal::Build })
         }
         Some(Command::Run(args)) => work::run(&args, Goal::Run),
+        Some(Command::Bench(args)) => bench::run(&args),
         Some(Command::Check(args)) => check::run(&args),
         Some(Command::Compare(args)) => compare::run(&args),
         Some(Command::Doctor(args)) => doctor::run(&args),

@@ -8,6 +8,7 @@ use serde_json::{Value as Json, json};
 use super::args::{BuildArgs, WorkArgs};
 use super::client::Client;
 use super::output::Output;
+use crate::bench::{Sampling, picture};
 use crate::compare::export;
 use crate::compare::outputs::Difference;
 use crate::device::{Device, DeviceId, import};
@@ -20,7 +21,7 @@ use crate::source::file::SourceFile;
 use crate::source::types::Scalar;
 use crate::text::{self, one_line};
 use crate::worker::job::{Event, Goal, Job, Report, Work};
-use crate::worker::matrix::{HEADINGS, Matrix};
+use crate::worker::matrix::{Entry, HEADINGS, Matrix};
 
 /// Reads the files that the arguments name. The work has no device yet.
 pub(super) fn prepare(args: &WorkArgs, goal: Goal, output: &mut Output) -> Result<Work, Finding> {
@@ -33,25 +34,38 @@ pub(super) fn prepare(args: &WorkArgs, goal: Goal, output: &mut Output) -> Resul
     output.sources.extend_from_slice(task.program.all_files());
     let (targets, notes) = import::targets(&args.program.targets)?;
     output.report(notes.into_iter().filter(|note| !output.findings().contains(note)).collect::<Vec<_>>());
-    Ok(Work { task, goal, device: None, targets, is_unchecked: false, looks_for_races: args.program.races })
+    Ok(Work {
+        task,
+        goal,
+        device: None,
+        targets,
+        is_unchecked: false,
+        looks_for_races: args.program.races,
+        sampling: Sampling::default(),
+    })
 }
 
 pub fn run(args: &BuildArgs, goal: Goal) -> ExitCode {
+    perform(args, goal, Sampling::default()).0.finish()
+}
+
+/// Prints each device's answer, and gives them all.
+pub(super) fn perform(args: &BuildArgs, goal: Goal, sampling: Sampling) -> (Output, Vec<Entry>) {
     let common = &args.work.common;
     let mut output = Output::new(common.json).denying_warnings(args.work.deny.is_some());
     output.member("runs", json!([]));
-    let work = match prepare(&args.work, goal, &mut output) {
-        Ok(work) => Work { is_unchecked: args.unchecked, ..work },
-        Err(finding) => return output.fail(finding),
-    };
+    let (work, mut client) =
+        match prepare(&args.work, goal, &mut output).and_then(|work| Ok((work, Client::start(&common.hosts)?))) {
+            Ok((work, client)) => (Work { is_unchecked: args.unchecked, sampling, ..work }, client),
+            Err(finding) => {
+                output.report([finding]);
+                return (output, Vec::new());
+            }
+        };
     let mut selectors = common.selectors();
     if selectors.is_empty() && !common.all {
         selectors.push(None);
     }
-    let mut client = match Client::start(&common.hosts) {
-        Ok(client) => client,
-        Err(finding) => return output.fail(finding),
-    };
     client.list_for(&selectors);
     let (devices, findings) = client.choose(&selectors);
     output.report(findings);
@@ -84,7 +98,7 @@ pub fn run(args: &BuildArgs, goal: Goal) -> ExitCode {
     if devices.len() > 1 {
         print_comparison(&mut output, &matrix);
     }
-    output.finish()
+    (output, matrix.entries)
 }
 
 fn print_comparison(output: &mut Output, matrix: &Matrix) {
@@ -133,6 +147,13 @@ fn print_report(output: &Output, report: &Report, goal: Goal) {
         output.line(format!("the driver printed:\n{}", text::shortened(report.chatter.trim(), 4000)));
     }
     output.line(text::joined([report.status.to_string()].into_iter().chain(report.times()), "  "));
+    if let Some(samples) = &report.samples {
+        samples
+            .summary()
+            .into_iter()
+            .chain(picture::lines(&samples.nanoseconds, 48))
+            .for_each(|line| output.line(line));
+    }
 }
 
 fn buffer_json(buffer: &Summary) -> Json {

@@ -69,14 +69,6 @@ pub fn markdown(columns: &[Column], rows: &[Row]) -> String {
 
 /// Quantities are plain numbers, and what is unknown is empty.
 pub fn csv(columns: &[Column], rows: &[Row]) -> String {
-    // A spreadsheet takes a cell that starts with one of these for a formula, whatever the quotes.
-    let inert = |cell: &str| {
-        format!(
-            "{}{}",
-            if cell.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" },
-            text::one_line(cell)
-        )
-    };
     let cell = |cell: &Cell| match &cell.value {
         None => String::new(),
         Some(Value::Number(number)) => number.to_string(),
@@ -90,12 +82,21 @@ pub fn csv(columns: &[Column], rows: &[Row]) -> String {
             .chain(row.cells.iter().map(cell))
             .collect()
     });
+    csv_of([heading].into_iter().chain(records))
+}
+
+pub fn csv_of(records: impl Iterator<Item = Vec<String>>) -> String {
+    // A spreadsheet takes a cell that starts with one of these for a formula, whatever the quotes.
+    let inert = |cell: &str| {
+        format!(
+            "{}{}",
+            if cell.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" },
+            text::one_line(cell)
+        )
+    };
     let mut writer = csv::Writer::from_writer(Vec::new());
     // Writing to memory cannot fail.
-    [heading]
-        .into_iter()
-        .chain(records)
-        .for_each(|record: Vec<String>| _ = writer.write_record(record.iter().map(|cell| inert(cell))));
+    records.for_each(|record| _ = writer.write_record(record.iter().map(|cell| inert(cell))));
     String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).trim_end().to_owned()
 }
 

@@ -15,11 +15,8 @@ use crate::explain::codes::ApiError;
 use crate::finding::{Finding, Rule};
 use crate::launch::plan::{Argument, Launch, Value};
 use crate::launch::results::Outcome;
-use crate::protocol::{Phase, Samples};
+use crate::protocol::Phase;
 use crate::source::types::{Element, Scalar};
-
-const REPEAT_BUDGET: Duration = Duration::from_secs(1);
-const REPEATS: std::ops::RangeInclusive<usize> = 5..=1000;
 
 /// A kernel with its arguments set.
 pub(super) struct Loaded {
@@ -28,13 +25,15 @@ pub(super) struct Loaded {
     /// By the parameter's position.
     pub memory: BTreeMap<usize, Memory>,
     /// The first contents of the buffers that the kernel may change.
-    pristine: BTreeMap<usize, Memory>,
+    pub pristine: BTreeMap<usize, Memory>,
+    /// A size, and two buffers of it whose copying empties the caches.
+    pub eviction: Option<(usize, [Memory; 2])>,
 }
 
 pub(super) struct Timing {
-    wall: u64,
+    pub wall: u64,
     /// `None` where the event's clock cannot be believed.
-    event: Option<u64>,
+    pub event: Option<u64>,
 }
 
 impl Timing {
@@ -69,7 +68,7 @@ fn set_argument(kernel: &Kernel, position: usize, argument: &Argument, memory: O
 impl Loaded {
     pub fn new(program: &Program, launch: Launch) -> Result<Self, Finding> {
         let kernel = Kernel::create(program, &launch.kernel).map_err(failed("clCreateKernel"))?;
-        Ok(Self { launch, kernel, memory: BTreeMap::new(), pristine: BTreeMap::new() })
+        Ok(Self { launch, kernel, memory: BTreeMap::new(), pristine: BTreeMap::new(), eviction: None })
     }
 
     pub fn set_arguments(&mut self, open: &OpenDevice, transfer: &mut Transfer) -> Result<(), Finding> {
@@ -142,17 +141,6 @@ impl Loaded {
             event: clock.and_then(|(start, end)| end.checked_sub(start)).filter(|&ns| believable(ns, wall)),
         })
     }
-
-    fn restore(&mut self, open: &OpenDevice) -> Result<(), Finding> {
-        for (position, pristine) in &self.pristine {
-            let memory = self.memory.get_mut(position).ok_or_else(out_of_order)?;
-            let size = self.launch.arguments[*position].bytes() as usize;
-            // SAFETY: both buffers have this size, and live in the session.
-            unsafe { open.queue.enqueue_copy_buffer(pristine, memory, 0, 0, size, &[]) }
-                .map_err(failed("clEnqueueCopyBuffer"))?;
-        }
-        open.queue.finish().map_err(|error| lost("clFinish", error.0))
-    }
 }
 
 impl Session {
@@ -184,36 +172,6 @@ impl Session {
             by_wall_clock: timing.event.is_none(),
         };
         Ok((outcome, findings))
-    }
-
-    /// Every repeat starts from the same inputs, restored outside the timing.
-    pub fn repeat(&mut self, announce: Announce) -> Result<Samples, Finding> {
-        let (open, loaded) = self.open.as_ref().zip(self.loaded.as_mut()).ok_or_else(out_of_order)?;
-        let mut transfer = Transfer { queue: &open.queue, announce, time: Duration::ZERO };
-        for (position, argument) in loaded.launch.arguments.iter().enumerate() {
-            if let Some(buffer) = argument.buffer().filter(|buffer| buffer.is_writable) {
-                let pristine = loaded.pristine.entry(position).or_insert(buffers::create(&open.context, argument)?);
-                transfer.upload(pristine, argument, buffer)?;
-            }
-        }
-        let started = Instant::now();
-        let mut announced: Option<Instant> = None;
-        let mut timings = Vec::new();
-        while timings.len() < *REPEATS.start() || timings.len() < *REPEATS.end() && started.elapsed() < REPEAT_BUDGET {
-            // Waking the worker for every launch would disturb short ones.
-            if announced.is_none_or(|at| at.elapsed() > REPEAT_BUDGET / 2) {
-                announce(Phase::Repeating);
-                announced = Some(Instant::now());
-            }
-            loaded.restore(open)?;
-            timings.push(loaded.run(open, None)?);
-        }
-        let by_event: Option<Vec<u64>> = timings.iter().map(|timing| timing.event).collect();
-        let by_wall_clock = by_event.is_none();
-        Ok(Samples {
-            nanoseconds: by_event.unwrap_or_else(|| timings.iter().map(|timing| timing.wall).collect()),
-            by_wall_clock,
-        })
     }
 
     pub fn read(&self, position: usize, offset: u64, length: usize) -> Result<Vec<u8>, Finding> {

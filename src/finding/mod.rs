@@ -45,6 +45,7 @@ pub enum Rule {
     BrokenDriver,
     BadInput,
     Unchecked,
+    Regression,
 }
 
 impl Rule {

@@ -84,7 +84,7 @@ fn answer(request: Request, session: &mut Session, analyst: &mut Analyst, link: 
         Request::BuildChecked { device, unit } => reply(link, session.build_checked(device, &unit)),
         Request::LaunchChecked(checked) => reply(link, session.launch_checked(*checked, &announce)),
         Request::Launch(launch) => reply(link, session.launch(*launch, &announce)),
-        Request::Repeat => reply(link, session.repeat(&announce)),
+        Request::Repeat(sampling) => reply(link, session.repeat(sampling, &announce)),
         Request::Read { position, offset, length } => reply(link, session.read(position, offset, length)),
     }
 }

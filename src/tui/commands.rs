@@ -21,6 +21,7 @@ pub const PANES: [Pane; 4] = [Pane::Devices, Pane::Editor, Pane::Log, Pane::Run]
 pub enum Command {
     Run,
     Repeat,
+    PinTiming,
     Build,
     ToggleRaces,
     FailureMap,
@@ -123,6 +124,7 @@ pub const TABLE: &[Entry] = table! {
     Everywhere => {
         Run, ["F5", "Ctrl-R"], "run", "Run the kernel";
         Repeat, ["F6"], "time", "Time the kernel over repeated launches";
+        PinTiming, ["Shift-F6"], "", "Pin the last timing, as the baseline for later ones";
         Build, ["F7", "Ctrl-B"], "build", "Build the program";
         RunEverywhere, ["Ctrl-E"], "", "Run the kernel on every device, and compare";
         ToggleCompare, ["Alt-C"], "", "Show the Compare tab, or leave it";

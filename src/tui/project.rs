@@ -1,6 +1,9 @@
 //! One program in the session: its launch, its findings and its last results.
 
+use std::collections::HashMap;
+
 use super::editor::Change;
+use crate::bench::Spread;
 use crate::device::DeviceId;
 use crate::finding::{Finding, Place};
 use crate::launch::form::Field;
@@ -22,6 +25,32 @@ pub struct Project {
     pub facts: Facts,
     pub last: Option<Finished>,
     pub reduced: Option<Reduced>,
+    pub timings: Timings,
+}
+
+/// What each device's next timing is held against.
+#[derive(Default)]
+pub struct Timings {
+    last: HashMap<DeviceId, Spread>,
+    pinned: HashMap<DeviceId, Spread>,
+    /// How the newest stands against those.
+    pub changes: Vec<String>,
+}
+
+impl Timings {
+    pub fn add(&mut self, device: DeviceId, spread: Spread) {
+        let earlier =
+            [("the last", self.last.insert(device, spread)), ("the pinned", self.pinned.get(&device).copied())];
+        let change =
+            |(name, earlier): (&str, Option<Spread>)| Some(format!("against {name}: {}", spread.against(&earlier?)));
+        self.changes = earlier.into_iter().filter_map(change).collect();
+    }
+
+    /// Whether there was anything to pin.
+    pub fn pin(&mut self) -> bool {
+        self.pinned.clone_from(&self.last);
+        !self.pinned.is_empty()
+    }
 }
 
 /// What a reduction left of the program.

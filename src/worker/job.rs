@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::bench::{Samples, Sampling, Spread};
 use crate::compare::outputs::Difference;
 use crate::device::{Device, DeviceId, Driver};
 use crate::doctor::Checkup;
@@ -10,7 +11,7 @@ use crate::launch::form::Field;
 use crate::launch::results::Outcome;
 use crate::launch::spec::Task;
 use crate::map::Map;
-use crate::protocol::{Phase, Samples};
+use crate::protocol::Phase;
 use crate::reduce::draft::Origin;
 use crate::sanitize::{Coverage, Instrumented};
 use crate::source::facts::Facts;
@@ -46,6 +47,7 @@ pub struct Work {
     /// No rule has a say, and nothing is rewritten: the driver alone does.
     pub is_unchecked: bool,
     pub looks_for_races: bool,
+    pub sampling: Sampling,
 }
 
 impl Work {
@@ -259,6 +261,10 @@ impl Launched {
 }
 
 impl Report {
+    pub fn spread(&self) -> Option<Spread> {
+        Spread::of(&self.samples.as_ref()?.nanoseconds)
+    }
+
     /// Labelled times, in the order in which they were spent.
     pub fn times(&self) -> Vec<String> {
         let time = |label: &str, ns: u64| format!("{label} {}", text::nanoseconds(ns));
@@ -267,10 +273,13 @@ impl Report {
             let clock = if outcome.by_wall_clock { " (wall clock)" } else { "" };
             times.extend([
                 time("upload", outcome.upload_ns),
-                time("kernel", outcome.kernel_ns) + clock,
+                time(if self.samples.is_some() { "first launch" } else { "kernel" }, outcome.kernel_ns) + clock,
                 time("download", outcome.download_ns),
             ]);
         }
+        times.extend(
+            self.samples.as_ref().and_then(|samples| samples.overhead_ns).map(|ns| time("launch overhead", ns)),
+        );
         times
     }
 }

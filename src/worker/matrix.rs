@@ -97,7 +97,8 @@ impl Matrix {
             .filter(|_| report.status != Status::BuildFailed)
             .map_or("failed".to_owned(), text::nanoseconds);
         let time = report.outcome.as_ref().map_or(String::new(), |outcome| {
-            text::nanoseconds(outcome.kernel_ns) + if outcome.by_wall_clock { "*" } else { "" }
+            text::nanoseconds(report.spread().map_or(outcome.kernel_ns, |spread| spread.median))
+                + if outcome.by_wall_clock { "*" } else { "" }
         });
         [
             device,

@@ -1,6 +1,7 @@
 //! Drives the real binary against real drivers.
 
 mod assistance;
+mod bench;
 mod blame;
 mod checks;
 mod common;

@@ -112,6 +112,12 @@ impl App {
             _ if self.compare.shows_runs && EDITS_TABLE.contains(&command) => self.compare.shows_runs = false,
             Command::Run => self.start(Goal::Run),
             Command::Repeat => self.start(Goal::Repeat),
+            Command::PinTiming => match self.project_mut().timings.pin() {
+                true => self.say("Pinned. Later timings are held against this one too."),
+                false => {
+                    self.say(format!("There is no timing to pin; {} takes one.", commands::key_of(Command::Repeat)))
+                }
+            },
             Command::Build => self.start(Goal::Build),
             Command::ToggleRaces => self.toggle_races(),
             Command::FailureMap => self.show_failure_map(),

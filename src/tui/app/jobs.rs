@@ -89,7 +89,15 @@ impl Jobs {
 
     pub(super) fn work(&self, task: Task, goal: Goal) -> Work {
         let (device, targets) = (self.device().cloned(), self.targets.clone());
-        Work { task, goal, device, targets, is_unchecked: false, looks_for_races: self.looks_for_races }
+        Work {
+            task,
+            goal,
+            device,
+            targets,
+            is_unchecked: false,
+            looks_for_races: self.looks_for_races,
+            sampling: Default::default(),
+        }
     }
 
     fn submit(&mut self, task: Task, goal: Goal) -> JobId {
@@ -294,6 +302,9 @@ impl App {
         if project.revision == running.revision {
             project.form.clone_from(&report.form);
             project.checked_revision = Some(project.revision);
+        }
+        if let Some(spread) = report.spread() {
+            project.timings.add(running.device, spread);
         }
         project.last = Some(Finished {
             job: running.id,

@@ -96,7 +96,8 @@ fn draw_question(frame: &mut Frame, question: &Question, body: Rect) {
 fn draw_page(frame: &mut Frame, page: &mut Page, body: Rect) {
     let width = (body.width - 4).min(140);
     if page.wrapped.0 != usize::from(width) {
-        page.wrapped = (width.into(), wrap(page.text.trim_end(), width.into()));
+        page.wrapped =
+            (width.into(), page.text.trim_end().lines().flat_map(|line| hanging(line, width.into())).collect());
     }
     let lines = &page.wrapped.1;
     let height = lines.len().min(usize::from(body.height - 2));
@@ -107,4 +108,14 @@ fn draw_page(frame: &mut Frame, page: &mut Page, body: Rect) {
     };
     let inner = open_box(frame, &title, (width, height as u16), Flex::Center, body);
     draw_lines(frame, lines[window].iter().map(Line::raw).collect(), inner);
+}
+
+/// An indented line stays indented where it wraps.
+fn hanging(line: &str, width: usize) -> Vec<String> {
+    let indent = line.len() - line.trim_start_matches(' ').len();
+    if indent == 0 || line.chars().count() <= width || 3 * indent > width {
+        return wrap(line, width);
+    }
+    let rows = wrap(&line[indent..], width - indent - 2).into_iter().enumerate();
+    rows.map(|(nth, row)| " ".repeat(if nth == 0 { indent } else { indent + 2 }) + &row).collect()
 }

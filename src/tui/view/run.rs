@@ -8,7 +8,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::widgets::{border, clipped, draw_lines, fitted, framed, highlighted, padded, paragraph, row};
 use super::{bars, memory, plot, theme};
-use crate::bench::Spread;
+use crate::bench::picture;
 use crate::launch::form::{Field, Key, Origin};
 use crate::launch::number::show_element;
 use crate::launch::results::Summary;
@@ -17,6 +17,9 @@ use crate::tui::app::{App, Target};
 use crate::tui::commands::{Command, Pane, key_of};
 use crate::tui::run_pane::{self, VIEWS, View};
 use crate::worker::job::{Goal, Report, Status};
+
+/// The room that the words beside a line of bars take.
+const PICTURE_LABELS: usize = 30;
 
 const LINES_PER_BUFFER: usize = 3;
 
@@ -88,7 +91,7 @@ fn form(frame: &mut Frame, app: &mut App, area: Rect) {
     }
 }
 
-fn summary_lines(report: &Report, Rect { width, height, .. }: Rect) -> Vec<Line<'static>> {
+fn summary_lines(report: &Report, changes: &[String], Rect { width, height, .. }: Rect) -> Vec<Line<'static>> {
     let (mark, style) = if report.status == Status::Ok { ("✔", theme::GOOD) } else { ("✖", theme::ERROR) };
     let launched = report.launched.as_ref().map(|launched| format!("  {}  {}", launched.kernel, launched.sizes()));
     let mut lines = vec![Line::from(vec![
@@ -101,14 +104,11 @@ fn summary_lines(report: &Report, Rect { width, height, .. }: Rect) -> Vec<Line<
             Some(gaps) => Span::styled(format!("  {} unchecked", text::counted(gaps, "site")), theme::WARNING),
         },
     ])];
-    if let Some((samples, spread)) =
-        report.samples.as_ref().and_then(|samples| Some((samples, Spread::of(&samples.nanoseconds)?)))
-    {
-        lines.extend(paragraph(
-            &format!("{spread}{}", if samples.by_wall_clock { " (wall clock)" } else { "" }),
-            width,
-            theme::STRONG,
-        ));
+    if let Some(samples) = &report.samples {
+        lines.extend(changes.iter().flat_map(|change| paragraph(change, width, theme::ACCENT)));
+        lines.extend(paragraph(&samples.summary().unwrap_or_default(), width, theme::STRONG));
+        let bars = usize::from(width).saturating_sub(PICTURE_LABELS).min(60);
+        lines.extend(picture::lines(&samples.nanoseconds, bars).into_iter().filter(|_| bars >= 8).map(Line::raw));
     }
     // Each time stays on one line with its label.
     let times = text::joined(report.times().iter().map(|time| time.replace(' ', "\u{a0}")), "  ");
@@ -169,7 +169,7 @@ fn results(frame: &mut Frame, app: &mut App, mut area: Rect) {
         plot::picture(frame, buffer, picture, app.has_colour);
         area = list;
     }
-    let summary = summary_lines(report, area);
+    let summary = summary_lines(report, &app.project().timings.changes, area);
     let [top, list] = Layout::vertical([Length(summary.len() as u16), Fill(1)]).areas(area);
     draw_lines(frame, summary, top);
     let (mut lines, mut targets) = (Vec::new(), Vec::new());

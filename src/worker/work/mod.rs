@@ -154,7 +154,7 @@ impl OnDevice<'_> {
                 stderr
             }
             // A repeated kernel prints the same again.
-            Request::Repeat => stderr,
+            Request::Repeat(_) => stderr,
             _ => stdout + &stderr,
         };
         self.report.chatter += &printed;
@@ -265,7 +265,8 @@ impl OnDevice<'_> {
             return Err(Status::Wrong);
         }
         if self.work.goal == Goal::Repeat {
-            self.report.samples = Some(self.ask(&Request::Repeat, Phase::Uploading, Status::LaunchFailed)?);
+            self.report.samples =
+                Some(self.ask(&Request::Repeat(self.work.sampling), Phase::Uploading, Status::LaunchFailed)?);
         }
         Ok(())
     }

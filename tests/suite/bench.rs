@@ -1,0 +1,73 @@
+use serde_json::{Value, json};
+
+use crate::common::terminal::Terminal;
+use crate::common::{Machine, ROOT};
+
+/// A launch that finds its own last output writes far out of bounds.
+const ONCE: &str = "/* cltui\nglobal = [64]\n[args]\nout = \"zeros(64)\"\n*/\n\
+    kernel void once(global int *out) { size_t i = get_global_id(0); out[i + ((long)out[i] << 44)] = 1; }\n";
+
+fn saved() -> Value {
+    serde_json::from_slice(&std::fs::read(format!("{ROOT}/tests/fixtures/formats/benchmark-1.json")).unwrap()).unwrap()
+}
+
+#[test]
+fn every_sample_starts_from_the_inputs_and_is_saved() {
+    let machine = Machine::with_pocl();
+    machine.write("k.cl", ONCE);
+    for cache in [&[][..], &["--cold"]] {
+        let answer = machine.json(&[&["bench", "k.cl", "--budget", "0.2", "--csv", "k.csv"], cache].concat());
+        let result = &answer.assert_clean().json["results"][0];
+        let mut samples =
+            Vec::from_iter(result["samples_ns"].as_array().unwrap().iter().map(|ns| ns.as_u64().unwrap()));
+        assert_eq!(machine.read("k.csv").lines().count(), samples.len() + 1);
+        samples.sort_unstable();
+        let median = samples[(samples.len() - 1) / 2].midpoint(samples[samples.len() / 2]);
+        assert_eq!(
+            [&result["median_ns"], &result["minimum_ns"], &result["samples"]],
+            [median, samples[0], samples.len() as u64]
+        );
+        assert_eq!([&result["cold"], &result["clock"]], [&json!(!cache.is_empty()), &json!("event")]);
+    }
+}
+
+#[test]
+fn a_faulty_kernel_is_not_timed() {
+    let machine = Machine::with_pocl();
+    machine.write("k.cl", ONCE);
+    let answer = machine.json(&["bench", "k.cl", "--arg", "out=fill(64, 1)"]);
+    answer.assert_finding(1, "out-of-bounds", &[]);
+    assert_eq!(answer.json["results"], json!([]));
+    machine.json(&["bench", "k.cl", "--budget", "0"]).assert_finding(2, "bad-input", &["above 0"]);
+}
+
+#[test]
+fn a_version_1_benchmark_is_compared_and_can_fail_a_job() {
+    let machine = Machine::without_drivers();
+    let mut slower = saved();
+    let samples = slower["results"][0]["samples_ns"].as_array_mut().unwrap();
+    samples.iter_mut().for_each(|ns| *ns = json!(ns.as_u64().unwrap() * 2));
+    slower["results"][0]["driver_version"] = json!("newer");
+    machine.write("old.json", saved().to_string());
+    machine.write("new.json", slower.to_string());
+    let compare = |old, new| machine.json(&["compare", old, new, "--fail-if-slower"]);
+    let same = compare("old.json", "old.json");
+    assert_eq!(same.assert_clean().json["changes"][0]["verdict"], "cannot tell");
+    assert_eq!(same.json["changes"][0]["before_ns"], saved()["results"][0]["median_ns"]);
+    assert_eq!(compare("new.json", "old.json").assert_clean().json["changes"][0]["verdict"], "faster");
+    let answer = compare("old.json", "new.json");
+    answer.assert_finding(1, "regression", &["slower (+100.0%)"]);
+    assert_eq!(answer.json["changes"][0]["also_changed"], json!(["driver"]));
+    machine.json(&["compare", "old.json", "new.json"]).assert_clean();
+    machine.write("failed.json", r#"{"schema": 1, "results": []}"#);
+    compare("old.json", "failed.json").assert_finding(2, "bad-input", &["failed.json", "no samples"]);
+}
+
+#[test]
+fn a_timing_is_held_against_the_last_and_the_pinned() {
+    let machine = Machine::with_pocl();
+    machine.write("k.cl", ONCE);
+    let mut terminal = Terminal::sized(&machine, &["k.cl"], 140, 40);
+    terminal.sees("OpenCL 3").press("\x1b[17~").sees("over time").press("\x1b[17;2~").sees("Pinned");
+    terminal.press("\x1b[17~").sees("against the last").sees("against the pinned");
+}
