@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::bench::Sampling;
+use crate::device::Device;
 use crate::device::target::Target;
 use crate::explain::codes::ApiError;
 use crate::launch::plan::Launch;
@@ -52,6 +53,8 @@ pub enum Request {
     Launch(Box<Launch>),
     /// Repeats the last launch. Answer: `Result<Samples, Finding>`.
     Repeat(Sampling),
+    /// Answer: `Result<Peak, Finding>`.
+    Peak(Box<Device>),
     /// Bytes of a buffer of the last launch. Answer: `Result<Vec<u8>, Finding>`.
     Read { position: usize, offset: u64, length: usize },
 }

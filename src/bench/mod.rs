@@ -1,5 +1,6 @@
 //! Repeated timings: when to stop taking them, what they say, and how they are saved.
 
+pub mod peak;
 pub mod picture;
 pub mod saved;
 mod spread;

@@ -49,6 +49,8 @@ pub enum Command {
     Run(BuildArgs),
     /// Check and run the kernel once, and then time it until the median is known to 1%
     Bench(BenchArgs),
+    /// Measure a device's memory bandwidth, arithmetic rates, transfers and launch latency
+    Peak(Common),
     /// Set devices, snapshots, clinfo dumps, profiles or saved benchmarks side by side
     Compare(CompareArgs),
     /// Examine the OpenCL installation, and say what mends it

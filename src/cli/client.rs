@@ -4,6 +4,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc;
 use std::time::Duration;
 
+use super::args::Common;
+use super::output::Output;
 use crate::config::Config;
 use crate::device::select::{self, Choice};
 use crate::device::{Device, Driver, Host};
@@ -86,6 +88,18 @@ impl Client {
             .into_iter()
             .filter(|finding| missed.iter().all(|own| own.message != finding.message));
         (devices, missed.iter().cloned().chain(others).collect())
+    }
+
+    /// Those that the flags ask for, or else the default one.
+    pub fn devices_to_use(&mut self, common: &Common, output: &mut Output) -> Vec<Device> {
+        let mut selectors = common.selectors();
+        if selectors.is_empty() && !common.all {
+            selectors.push(None);
+        }
+        self.list_for(&selectors);
+        let (devices, findings) = self.choose(&selectors);
+        output.report(findings);
+        devices
     }
 
     /// Waits for the event that `answer` takes. Once `interrupted` is set, the job is cancelled.

@@ -9,6 +9,7 @@ mod devices;
 mod doctor;
 mod explain;
 mod output;
+mod peak;
 mod reduce;
 mod work;
 
@@ -36,6 +37,7 @@ pub fn main() -> ExitCode {
         }
         Some(Command::Run(args)) => work::run(&args, Goal::Run),
         Some(Command::Bench(args)) => bench::run(&args),
+        Some(Command::Peak(common)) => peak::run(&common),
         Some(Command::Check(args)) => check::run(&args),
         Some(Command::Compare(args)) => compare::run(&args),
         Some(Command::Doctor(args)) => doctor::run(&args),

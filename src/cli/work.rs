@@ -62,13 +62,7 @@ pub(super) fn perform(args: &BuildArgs, goal: Goal, sampling: Sampling) -> (Outp
                 return (output, Vec::new());
             }
         };
-    let mut selectors = common.selectors();
-    if selectors.is_empty() && !common.all {
-        selectors.push(None);
-    }
-    client.list_for(&selectors);
-    let (devices, findings) = client.choose(&selectors);
-    output.report(findings);
+    let devices = client.devices_to_use(common, &mut output);
 
     let mut matrix = Matrix::new(&devices);
     client.wait_for(Job::Everywhere(Box::new(work), devices.clone()), &AtomicBool::new(false), |event| {

@@ -50,9 +50,10 @@ pub fn write(queue: &CommandQueue, memory: &mut Memory, offset: usize, bytes: &[
         .map_err(failed("clEnqueueWriteBuffer"))
 }
 
-pub fn clear(queue: &CommandQueue, memory: &mut Memory, bytes: usize) -> Result<(), Finding> {
+pub fn fill(queue: &CommandQueue, memory: &mut Memory, word: u32, bytes: usize) -> Result<(), Finding> {
     // SAFETY: the driver copies the pattern before it returns, and the buffer has this size.
-    unsafe { queue.enqueue_fill_buffer(memory, &[0; 4], 0, bytes, &[]) }.map_err(failed("clEnqueueFillBuffer"))?;
+    unsafe { queue.enqueue_fill_buffer(memory, &word.to_ne_bytes(), 0, bytes, &[]) }
+        .map_err(failed("clEnqueueFillBuffer"))?;
     queue.finish().map_err(failed("clFinish"))
 }
 

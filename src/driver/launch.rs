@@ -16,7 +16,6 @@ use crate::finding::{Finding, Rule};
 use crate::launch::plan::{Argument, Launch, Value};
 use crate::launch::results::Outcome;
 use crate::protocol::Phase;
-use crate::source::types::{Element, Scalar};
 
 /// A kernel with its arguments set.
 pub(super) struct Loaded {
@@ -85,9 +84,9 @@ impl Loaded {
     /// Passes a buffer of zeros as the next argument, and gives its position.
     pub fn add_zeros(&mut self, open: &OpenDevice, bytes: u64) -> Result<usize, Finding> {
         let position = self.launch.arguments.len().max(self.memory.last_key_value().map_or(0, |(last, _)| last + 1));
-        let argument = Argument::zeros("the checks", Element::vector(Scalar::Uchar, 1), bytes);
+        let argument = Argument::bytes_of_zero("cltui's own use", bytes);
         let memory = self.memory.entry(position).or_insert(buffers::create(&open.context, &argument)?);
-        buffers::clear(&open.queue, memory, bytes as usize)?;
+        buffers::fill(&open.queue, memory, 0, bytes as usize)?;
         set_argument(&self.kernel, position, &argument, Some(memory)).map(|()| position)
     }
 
@@ -136,10 +135,13 @@ impl Loaded {
         }
         let clock = event.profiling_command_start().ok().zip(event.profiling_command_end().ok());
         drop(ManuallyDrop::into_inner(event));
-        Ok(Timing {
-            wall,
-            event: clock.and_then(|(start, end)| end.checked_sub(start)).filter(|&ns| believable(ns, wall)),
-        })
+        let event = clock.and_then(|(start, end)| end.checked_sub(start)).filter(|&ns| believable(ns, wall));
+        if event.is_some() {
+            return Ok(Timing { wall, event });
+        }
+        // rusticl's clFinish returns while the kernel still runs; only reading its buffers waits.
+        self.memory.values().try_for_each(|memory| buffers::read(&open.queue, memory, 0, &mut [0]))?;
+        Ok(Timing { wall: started.elapsed().as_nanos() as u64, event })
     }
 }
 

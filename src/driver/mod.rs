@@ -9,6 +9,7 @@ mod build;
 mod check;
 mod launch;
 mod list;
+mod peak;
 mod repeat;
 
 use std::ffi::{CStr, c_char, c_void};

@@ -9,7 +9,6 @@ use crate::bench::{self, Samples, Sampling, Spread, Stopper};
 use crate::finding::Finding;
 use crate::launch::plan::Argument;
 use crate::protocol::Phase;
-use crate::source::types::{Element, Scalar};
 
 /// Waking the worker for every launch would disturb short ones.
 const ANNOUNCING: Duration = Duration::from_millis(500);
@@ -21,12 +20,12 @@ impl Loaded {
     fn add_eviction(&mut self, open: &OpenDevice) -> Result<(), Finding> {
         let wanted = open.device.global_mem_cache_size().unwrap_or(0).saturating_mul(2).max(LEAST_EVICTED);
         let bytes = wanted.min(open.device.max_mem_alloc_size().unwrap_or(wanted)) / 4 * 4;
-        let argument = Argument::zeros("the cold cache", Element::vector(Scalar::Uchar, 1), bytes);
+        let argument = Argument::bytes_of_zero("the cold cache", bytes);
         let (_, pair) = self.eviction.insert((
             bytes as usize,
             [buffers::create(&open.context, &argument)?, buffers::create(&open.context, &argument)?],
         ));
-        buffers::clear(&open.queue, &mut pair[0], bytes as usize)
+        buffers::fill(&open.queue, &mut pair[0], 0, bytes as usize)
     }
 
     fn restore(&mut self, open: &OpenDevice) -> Result<(), Finding> {

@@ -85,6 +85,7 @@ fn answer(request: Request, session: &mut Session, analyst: &mut Analyst, link: 
         Request::LaunchChecked(checked) => reply(link, session.launch_checked(*checked, &announce)),
         Request::Launch(launch) => reply(link, session.launch(*launch, &announce)),
         Request::Repeat(sampling) => reply(link, session.repeat(sampling, &announce)),
+        Request::Peak(device) => reply(link, session.peak(&device, &announce)),
         Request::Read { position, offset, length } => reply(link, session.read(position, offset, length)),
     }
 }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::bench::peak::Peak;
 use crate::bench::{Samples, Sampling, Spread};
 use crate::compare::outputs::Difference;
 use crate::device::{Device, DeviceId, Driver};
@@ -32,6 +33,7 @@ pub enum Job {
     Examine,
     /// Once cancelled, it still answers with its best so far.
     Reduce(Box<Work>),
+    Peak(Box<Device>),
     /// The same work on each device, and then a comparison of the outputs.
     Everywhere(Box<Work>, Vec<Device>),
 }
@@ -92,6 +94,7 @@ pub enum Event {
     Compared(Box<Agreement>),
     Examined(Box<Checkup>),
     Reduced(Box<Reduction>),
+    Measured(Box<Result<Peak, Finding>>),
     /// `None` when the helper that held the buffer has gone.
     Fetched(Fetch, Option<Vec<u8>>),
 }
@@ -105,6 +108,7 @@ impl Event {
                 | Self::Compared(_)
                 | Self::Examined(_)
                 | Self::Reduced(_)
+                | Self::Measured(_)
                 | Self::Fetched(..)
         )
     }

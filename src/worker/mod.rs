@@ -165,6 +165,12 @@ fn perform(job: Job, context: &Context) {
             Ok(checkup) => Event::Examined(Box::new(checkup)),
             Err(trial::Cancelled) => return,
         },
+        Job::Peak(device) => {
+            match trial::Trial::new(context.pool.library(device.id), device.id.index, context).peak(device) {
+                Ok(peak) => Event::Measured(Box::new(peak.map_err(|failure| failure.finding))),
+                Err(trial::Cancelled) => return,
+            }
+        }
         Job::Fetch(fetch) => {
             let bytes = fetch_bytes(&fetch, context);
             Event::Fetched(fetch, bytes)

@@ -6,6 +6,8 @@ use serde::de::DeserializeOwned;
 
 use super::process::{Fault, Helper, Watch};
 use super::{Context, fault};
+use crate::bench::peak::Peak;
+use crate::device::Device;
 use crate::doctor::Sample;
 use crate::explain::log;
 use crate::finding::{Finding, Rule};
@@ -87,6 +89,10 @@ impl<'a> Trial<'a> {
                 None => Ok(nanoseconds),
             },
         ))
+    }
+
+    pub fn peak(&mut self, device: Box<Device>) -> Attempt<Peak> {
+        self.ask(&Request::Peak(device), Phase::Building)
     }
 
     /// No driver's cache can have seen it.

@@ -71,3 +71,26 @@ fn a_timing_is_held_against_the_last_and_the_pinned() {
     terminal.sees("OpenCL 3").press("\x1b[17~").sees("over time").press("\x1b[17;2~").sees("Pinned");
     terminal.press("\x1b[17~").sees("against the last").sees("against the pinned");
 }
+
+#[test]
+fn peak_measures_every_real_device_and_skips_a_simulator() {
+    let answer = Machine::with_pocl().with_driver("oclgrind").json(&["peak", "--all"]);
+    answer.assert_finding(0, "unchecked", &["simulator"]);
+    let figures = answer.json["peaks"][0]["figures"].as_object().unwrap();
+    assert!(figures.len() == 8 && figures.values().all(|figure| figure.as_f64().unwrap() > 0.0), "{figures:?}");
+}
+
+#[test]
+fn no_driver_is_timed_before_its_kernel_has_ended() {
+    let machine = Machine::with_every_driver();
+    // Each step needs the one before, so no processor does them in under 100 µs. llvmpipe ends a loop at 65,535.
+    let source = "kernel void k(global float *out) {
+        float x = out[get_global_id(0)];
+        for (int i = 0; i < 50000; i++) x = sqrt(sqrt(x) + 1) + i;
+        out[get_global_id(0)] = x;
+    }";
+    for device in machine.json(&["devices"]).json["devices"].as_array().unwrap() {
+        let answer = machine.run(source, &["--device", device["id"].as_str().unwrap(), "--global", "2", "--unchecked"]);
+        assert!(answer.run()["kernel_ns"].as_u64().unwrap() > 100_000, "{}", answer.run());
+    }
+}

@@ -105,6 +105,7 @@ pub(super) fn host_of(job: &Job, context: &Context) -> Option<usize> {
         Job::Work(work) if work.goal == Goal::Check => return None,
         Job::Work(work) | Job::Reduce(work) => work.device.as_ref()?.id.host,
         Job::Fetch(fetch) => fetch.device.host,
+        Job::Peak(device) => device.id.host,
         _ => return None,
     };
     (host != context.own_number).then_some(host)
@@ -117,8 +118,11 @@ pub(super) fn forward(host: usize, job: Job, context: &Context) {
         Job::Fetch(fetch) => (Some(fetch.clone()), None),
         _ => (None, None),
     };
-    let is_reduction = matches!(job, Job::Reduce(_));
+    let (is_reduction, is_peak) = (matches!(job, Job::Reduce(_)), matches!(job, Job::Peak(_)));
     let Err(trouble) = context.hosts.call(host, job, context) else { return };
+    if is_peak {
+        return trouble.into_iter().for_each(|finding| (context.emit)(Event::Measured(Box::new(Err(finding)))));
+    }
     let (status, findings) = (
         if trouble.is_some() { Status::LaunchFailed } else { Status::Cancelled },
         Vec::from_iter(trouble.map(|finding| Finding { device, ..finding })),

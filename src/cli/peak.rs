@@ -1,0 +1,43 @@
+//! `cltui peak`.
+
+use std::process::ExitCode;
+use std::sync::atomic::AtomicBool;
+
+use serde_json::{Value as Json, json};
+
+use super::args::Common;
+use super::client::Client;
+use super::output::Output;
+use crate::compare::export;
+use crate::device::DeviceKind;
+use crate::finding::{Finding, Rule};
+use crate::text::one_line;
+use crate::worker::job::{Event, Job};
+
+pub fn run(common: &Common) -> ExitCode {
+    let (mut output, mut peaks) = (Output::new(common.json), Vec::<Json>::new());
+    let mut client = match Client::start(&common.hosts) {
+        Ok(client) => client,
+        Err(finding) => return output.fail(finding),
+    };
+    for device in client.devices_to_use(common, &mut output) {
+        output.line(one_line(&format!("device {}: {} ({})", device.id, device.title(), device.platform)));
+        let measured = |event: Event| if let Event::Measured(peak) = event { Some(*peak) } else { None };
+        let answer = match device.kind() {
+            DeviceKind::Simulator => {
+                Some(Err(Finding::note(Rule::Unchecked, "a simulator has no ceilings to measure")))
+            }
+            _ => client.wait_for(Job::Peak(Box::new(device.clone())), &AtomicBool::new(false), measured),
+        };
+        match answer {
+            Some(Ok(peak)) => {
+                output.line(export::aligned(&Vec::from_iter(peak.rows().into_iter().map(Vec::from))));
+                peaks.push(json!({ "device": device.id.to_string(), "device_name": device.name(), "host": device.host, "figures": peak }));
+            }
+            Some(Err(finding)) => output.report([Finding { device: Some(device.id.to_string()), ..finding }]),
+            None => {}
+        }
+    }
+    output.member("peaks", peaks.into());
+    output.finish()
+}
