@@ -6,8 +6,6 @@ use crate::common::{Machine, ROOT, telling};
 const MISSING_BARRIER: &str = "kernel void k(global int *out) {
     local int tile[64];
     int id = get_local_id(0);
-    tile[id] = 0;
-    barrier(CLK_LOCAL_MEM_FENCE);
     tile[id] = id + 1;
     out[get_global_id(0)] = tile[(id + 1) % 64];
 }";
@@ -160,7 +158,7 @@ fn one_crash_costs_no_other_result() {
 
 #[test]
 fn a_missing_barrier_makes_the_drivers_disagree() {
-    let answer = Machine::with_every_driver().run(MISSING_BARRIER, &["--all", "--global", "256", "--local", "64"]);
+    let answer = Machine::with_every_driver().run(MISSING_BARRIER, &["--all", "--global", "16384", "--local", "64"]);
     answer.assert_finding(1, "devices-disagree", &["race"]);
 }
 
