@@ -163,8 +163,10 @@ fn every_view_survives_every_size() {
     for keys in ["\x1b1", "\x1b3", FOCUS_RUN, "\r", "\x1bOP", ESC, &ctrl('p'), ESC, &ctrl('g')] {
         terminal.press(keys);
         for (cols, rows) in [(1, 1), (30, 8), (31, 200), (300, 9), (60, 16), (200, 50), (80, 24)] {
+            // Only a new size clears the screen. Any other output may be the rest of the last frame.
+            let before = terminal.raw.len();
             terminal.resize(cols, rows);
-            assert!(terminal.receive(std::time::Duration::from_secs(60)), "{}", terminal.text());
+            terminal.until("a frame of the new size", |t| t.raw[before..].windows(4).any(|code| code == b"\x1b[2J"));
         }
     }
     assert_eq!(terminal.press(&ctrl('q')).ends(), 0);
