@@ -46,11 +46,9 @@ pub fn run(args: &WorkArgs) -> ExitCode {
         Ok(client) => client,
         Err(finding) => return output.fail(finding),
     };
-    let selectors = [args.common.devices.first().map(String::as_str)];
-    client.list_for(&selectors);
-    let (devices, findings) = client.choose(&selectors);
-    output.report(findings);
-    let Some(device) = devices.into_iter().next() else { return output.finish() };
+    let Some(device) = client.devices_to_use(&args.common, &mut output).into_iter().next() else {
+        return output.finish();
+    };
 
     // Ctrl-C ends the search, and not the command, which still has the best so far to give.
     let interrupted = Arc::new(AtomicBool::new(false));

@@ -9,7 +9,6 @@ use crate::bench::peak::Peak;
 use crate::device::{Device, DeviceKind};
 use crate::finding::{Finding, Rule};
 use crate::launch::plan::Launch;
-use crate::limits;
 use crate::protocol::Phase;
 use crate::source::program::Unit;
 
@@ -58,7 +57,12 @@ impl Meter<'_> {
         };
         let built = self.session.build(self.device.id.index, &unit)?;
         built.error.map_or(Ok(()), |error| Err(error.finding().output(&built.log)))?;
-        let launch = Launch::bare("measured", items, self.group(), limits::DEFAULT_LAUNCH_TIME);
+        let launch = Launch {
+            kernel: "measured".to_owned(),
+            global: vec![items],
+            local: vec![self.group()],
+            ..Launch::default()
+        };
         self.session.loaded = Some(Loaded::new(self.session.program.as_ref().ok_or_else(out_of_order)?, launch)?);
         let (open, loaded) = self.parts()?;
         sizes.iter().try_for_each(|&bytes| loaded.add_zeros(open, bytes).map(drop))?;

@@ -56,23 +56,6 @@ pub struct Buffer {
     pub shape: Option<(u64, u64)>,
 }
 
-impl Launch {
-    /// In one dimension, and with no argument yet.
-    pub fn bare(kernel: &str, items: u64, group: u64, timeout: Duration) -> Self {
-        let (offset, arguments, kernel_place, local_place) = Default::default();
-        Self {
-            kernel: kernel.to_owned(),
-            global: vec![items],
-            local: vec![group],
-            offset,
-            timeout,
-            arguments,
-            kernel_place,
-            local_place,
-        }
-    }
-}
-
 impl Argument {
     pub fn bytes_of_zero(name: &str, count: u64) -> Self {
         Self::zeros(name, Element::vector(crate::source::types::Scalar::Uchar, 1), count)

@@ -4,7 +4,7 @@ mod connection;
 mod files;
 mod server;
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +12,7 @@ use super::job::{Event, Goal, Job, Reduction, Report, Status};
 use super::{Context, JobId};
 use crate::device::{Driver, Host};
 use crate::finding::Finding;
-use connection::Connection;
+use connection::{Connection, locked};
 pub use server::{FLAG, serve};
 
 /// What goes to a remote worker. It answers with pairs of a job's id and an event.
@@ -47,11 +47,7 @@ impl Hosts {
     }
 
     pub fn machine(&self, number: usize) -> String {
-        let connected = self
-            .0
-            .iter()
-            .find(|(host, _)| host.number == number)
-            .map(|(_, slot)| slot.lock().unwrap_or_else(PoisonError::into_inner).clone());
+        let connected = self.0.iter().find(|(host, _)| host.number == number).map(|(_, slot)| locked(slot).clone());
         connected.map_or_else(this_machine, |connection| {
             connection.map_or(String::new(), |connection| connection.machine.clone())
         })
@@ -78,7 +74,7 @@ impl Hosts {
     pub(super) fn list(&self, host: &Host, thorough: bool, context: &Context, update: impl Fn(Vec<Driver>) + Sync) {
         let known = Mutex::new(Vec::new());
         let on_event = |event: Event| {
-            let mut drivers = known.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut drivers = locked(&known);
             match event {
                 Event::Drivers(all) if all.is_empty() => {
                     *drivers = vec![host.unreachable(crate::device::select::no_device(&[]))]
