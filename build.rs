@@ -1,4 +1,5 @@
 fn main() {
-    // The examples are embedded, and a macro cannot tell Cargo so.
+    // These folders are embedded, and a macro cannot tell Cargo so.
     println!("cargo::rerun-if-changed=kernels");
+    println!("cargo::rerun-if-changed=assets");
 }
