@@ -9,6 +9,7 @@ mod bench;
 mod cli;
 mod compare;
 mod config;
+mod course;
 mod device;
 mod doctor;
 #[allow(unsafe_code)]
@@ -19,7 +20,9 @@ mod finding;
 mod helper;
 mod launch;
 mod limits;
+mod manual;
 mod map;
+mod markdown;
 mod protocol;
 mod reduce;
 mod rules;

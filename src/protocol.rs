@@ -21,7 +21,7 @@ use crate::source::types::Signature;
 
 pub const HELPER_FLAG: &str = "--helper-process";
 /// Raise the number whenever a request, job or event changes its shape.
-pub const VERSION: &str = concat!("cltui ", env!("CARGO_PKG_VERSION"), " protocol 3");
+pub const VERSION: &str = concat!("cltui ", env!("CARGO_PKG_VERSION"), " protocol 4");
 /// Far above any honest frame; a helper whose memory a kernel has trampled may claim any length.
 const LARGEST_FRAME: usize = 1 << 30;
 
@@ -55,6 +55,8 @@ pub enum Request {
     Repeat(Sampling),
     /// Answer: `Result<Peak, Finding>`.
     Peak(Box<Device>),
+    /// Answer: what `Session::demonstrate` gives.
+    Demonstrate(crate::manual::demonstration::Attempt),
     /// Bytes of a buffer of the last launch. Answer: `Result<Vec<u8>, Finding>`.
     Read { position: usize, offset: u64, length: usize },
 }

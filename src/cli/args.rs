@@ -57,8 +57,10 @@ pub enum Command {
     Doctor(DoctorArgs),
     /// Shrink a program that a driver cannot build, and print the result
     Reduce(WorkArgs),
-    /// Explain a build log or an error message from any program
-    Explain(ExplainArgs),
+    /// Explain an error code, a rule, or a log from any program
+    Explain(super::explain::ExplainArgs),
+    /// Take the course: lessons that run on your own device
+    Learn(super::learn::LearnArgs),
 }
 
 #[derive(Args)]
@@ -179,16 +181,6 @@ pub struct DoctorArgs {
     /// Write a report for a forum, without user names, host names or UUIDs
     #[arg(long, conflicts_with = "json")]
     pub markdown: bool,
-    /// Print one JSON object, and nothing else, on standard output
-    #[arg(long)]
-    pub json: bool,
-}
-
-#[derive(Args)]
-pub struct ExplainArgs {
-    /// The log; without this, or with -, standard input
-    #[arg(long, value_name = "FILE")]
-    pub log: Option<PathBuf>,
     /// Print one JSON object, and nothing else, on standard output
     #[arg(long)]
     pub json: bool,

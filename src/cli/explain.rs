@@ -1,11 +1,23 @@
 //! `cltui explain`.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::args::ExplainArgs;
+use clap::Args;
+
 use super::output::Output;
 use crate::explain::report;
 use crate::source::file::SourceFile;
+
+#[derive(Args)]
+pub struct ExplainArgs {
+    /// The log; without this, or with -, standard input
+    #[arg(long, value_name = "FILE")]
+    pub log: Option<PathBuf>,
+    /// Print one JSON object, and nothing else, on standard output
+    #[arg(long)]
+    pub json: bool,
+}
 
 pub fn run(args: &ExplainArgs) -> ExitCode {
     let mut output = Output::new(args.json).with_findings_on_stdout();

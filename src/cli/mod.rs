@@ -8,19 +8,18 @@ mod compare;
 mod devices;
 mod doctor;
 mod explain;
+mod learn;
 mod output;
 mod peak;
 mod reduce;
+mod session;
 mod work;
 
 use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::config::Config;
-use crate::device::{Host, import};
 use crate::finding::Finding;
-use crate::tui;
 use crate::worker::job::Goal;
 use args::{Cli, Command};
 use output::Output;
@@ -43,19 +42,9 @@ pub fn main() -> ExitCode {
         Some(Command::Doctor(args)) => doctor::run(&args),
         Some(Command::Reduce(args)) => reduce::run(&args),
         Some(Command::Explain(args)) => explain::run(&args),
-        None => session(cli).unwrap_or_else(|finding| Output::new(false).fail(finding)),
+        Some(Command::Learn(args)) => learn::run(&args),
+        None => session::run(cli).unwrap_or_else(|finding| Output::new(false).fail(finding)),
     }
-}
-
-fn session(cli: Cli) -> Result<ExitCode, Finding> {
-    tui::run(tui::Start {
-        targets: import::targets(&cli.program.targets)?.0,
-        hosts: Host::all(&cli.hosts, &Config::load()?.hosts)?,
-        overrides: cli.program.overrides(),
-        looks_for_races: cli.program.races,
-        files: cli.files,
-        device: cli.device,
-    })
 }
 
 fn wrong_call(error: &clap::Error) -> ExitCode {

@@ -9,6 +9,7 @@ mod build;
 mod check;
 mod launch;
 mod list;
+mod mistakes;
 mod peak;
 mod repeat;
 

@@ -86,6 +86,7 @@ fn answer(request: Request, session: &mut Session, analyst: &mut Analyst, link: 
         Request::Launch(launch) => reply(link, session.launch(*launch, &announce)),
         Request::Repeat(sampling) => reply(link, session.repeat(sampling, &announce)),
         Request::Peak(device) => reply(link, session.peak(&device, &announce)),
+        Request::Demonstrate(attempt) => reply(link, session.demonstrate(&attempt, &announce)),
         Request::Read { position, offset, length } => reply(link, session.read(position, offset, length)),
     }
 }

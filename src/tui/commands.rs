@@ -2,6 +2,7 @@
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
+use super::bench;
 use super::editor::{Action, Motion};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
@@ -11,8 +12,15 @@ pub enum Pane {
     #[strum(to_string = "Build log")]
     Log,
     Run,
-    /// A tab of its own, which takes the whole screen.
     Compare,
+    Bench,
+}
+
+impl Pane {
+    /// A tab takes the whole screen.
+    pub fn is_tab(self) -> bool {
+        !PANES.contains(&self)
+    }
 }
 
 pub const PANES: [Pane; 4] = [Pane::Devices, Pane::Editor, Pane::Log, Pane::Run];
@@ -76,6 +84,10 @@ pub enum Command {
     SearchProperties,
     Export,
     SwitchComparison,
+    ToggleBench,
+    Bench(bench::Action),
+    Why,
+    Manual,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -128,11 +140,16 @@ pub const TABLE: &[Entry] = table! {
         Build, ["F7", "Ctrl-B"], "build", "Build the program";
         RunEverywhere, ["Ctrl-E"], "", "Run the kernel on every device, and compare";
         ToggleCompare, ["Alt-C"], "", "Show the Compare tab, or leave it";
+        ToggleBench, ["Alt-B"], "", "Show the Bench tab, or leave it";
+        Bench(bench::Action::Tune), ["Alt-T"], "", "Tune the local size and the [tune] defines";
+        Bench(bench::Action::Disassemble), ["Alt-A"], "", "Show what the compiler made";
         ToggleRaces, ["Alt-R"], "", "Look for data races too, or stop doing so";
         FailureMap, ["Alt-M"], "map", "Show which work-items failed";
         Cancel, ["Esc"], "", "Cancel the job, or step back";
         NextFinding, ["F8"], "next finding", "Go to the next finding";
         PreviousFinding, ["Shift-F8"], "", "Go to the previous finding";
+        Why, ["Alt-Y"], "why?", "Open the finding's page of the manual";
+        Manual, ["Alt-H"], "", "Search the manual of errors and rules";
         Mend, ["Ctrl-L"], "mend", "Apply a finding's mechanical mend";
         ExplainLog, [], "", "Explain a log from another program";
         Reduce, ["Alt-X"], "reduce", "Shrink a program that the driver cannot build";
@@ -207,6 +224,7 @@ pub const TABLE: &[Entry] = table! {
     In(Log) => {
         Activate, ["Enter"], "go to", "Go to the finding's line";
         Details, ["Space"], "more", "Show all of the finding";
+        Why, ["?"], "why?", "Open the finding's page of the manual";
         RawLog, ["l"], "raw log", "Show the driver's raw log";
         EditOptions, ["o"], "options", "Edit the build options";
     }
@@ -227,6 +245,18 @@ pub const TABLE: &[Entry] = table! {
         SwitchComparison, ["v"], "view", "Switch between the properties and the runs";
         Activate, ["Enter"], "open", "Open the device's run, or show all of the row";
         Details, ["Space"], "", "Show all of the compared row";
+    }
+    In(Pane::Bench) => {
+        Repeat, ["b"], "bench", "Time the kernel over repeated launches";
+        Bench(bench::Action::Sweep), ["s"], "sweep", "Time the kernel over a range of sizes, on every device";
+        Bench(bench::Action::Tune), ["t"], "tune", "Tune the local size and the [tune] defines";
+        Bench(bench::Action::WriteWinner), ["w"], "write winner", "Write the tuning's winner into the file";
+        Bench(bench::Action::Peak), ["p"], "peak", "Measure the device's ceilings";
+        Bench(bench::Action::Disassemble), ["a"], "code", "Show what the compiler made";
+        Bench(bench::Action::ToggleCold), ["f"], "", "Flush the caches before each timed launch, or stop doing so";
+        Bench(bench::Action::Save), ["e"], "export", "Export the shown results as JSON or CSV";
+        Move(Right), ["v"], "view", "Show the next view";
+        Activate, ["Enter", "Space"], "", "Show all of the selected candidate";
     }
 };
 
@@ -287,7 +317,7 @@ mod tests {
 
     #[test]
     fn no_key_means_two_things_in_one_pane() {
-        for pane in PANES.into_iter().chain([Pane::Compare]) {
+        for pane in PANES.into_iter().chain([Pane::Compare, Pane::Bench]) {
             let mut keys: Vec<_> =
                 TABLE.iter().filter(|entry| entry.scope.covers(pane)).flat_map(|entry| entry.keys).collect();
             keys.sort();

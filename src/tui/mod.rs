@@ -2,6 +2,7 @@
 
 mod app;
 mod assist;
+mod bench;
 mod commands;
 mod compare;
 mod device_tree;
@@ -9,6 +10,7 @@ mod document;
 mod editor;
 mod overlay;
 mod project;
+mod reader;
 mod recovery;
 mod run_pane;
 mod terminal;

@@ -62,6 +62,7 @@ pub enum Overlay {
     Prompt(Prompt),
     Question(Question),
     Page(Page),
+    Reader(Box<super::reader::Reader>),
 }
 
 #[derive(Clone)]
@@ -211,6 +212,7 @@ pub enum Purpose {
     SearchProperties,
     DeviceFile,
     Export,
+    Bench(super::bench::Asked),
 }
 
 pub struct Prompt {
@@ -235,6 +237,7 @@ pub enum Matter {
     Unsaved(Then),
     Overwrite(PathBuf, Then),
     Export(PathBuf),
+    Bench(super::bench::Asked),
     ChangedOnDisk(PathBuf),
     Recover(Draft, Contents),
     Replace { pattern: Pattern, with: String, done: usize },

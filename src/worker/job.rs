@@ -11,6 +11,7 @@ use crate::finding::{Finding, Severity};
 use crate::launch::form::Field;
 use crate::launch::results::Outcome;
 use crate::launch::spec::Task;
+use crate::manual::demonstration::{self, Demonstration};
 use crate::map::Map;
 use crate::protocol::Phase;
 use crate::reduce::draft::Origin;
@@ -21,7 +22,7 @@ use crate::text;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct JobId(pub u64);
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Job {
     /// `thorough` adds the property that takes a build to learn.
     List {
@@ -34,8 +35,28 @@ pub enum Job {
     /// Once cancelled, it still answers with its best so far.
     Reduce(Box<Work>),
     Peak(Box<Device>),
+    Demonstrate(Box<demonstration::Order>),
     /// The same work on each device, and then a comparison of the outputs.
     Everywhere(Box<Work>, Vec<Device>),
+}
+
+impl Job {
+    /// Its answer when it could not be done; without `trouble` it was cancelled.
+    pub(super) fn thwarted(self, trouble: Option<Finding>) -> Option<Event> {
+        let status = if trouble.is_some() { Status::LaunchFailed } else { Status::Cancelled };
+        let on = |work: &Work| {
+            let device = work.device.as_ref().map(|device| device.id.to_string());
+            Vec::from_iter(trouble.clone().map(|finding| Finding { device, ..finding }))
+        };
+        Some(match self {
+            Self::Work(work) => Event::Finished(Box::new(Report { status, findings: on(&work), ..Report::default() })),
+            Self::Reduce(work) => Event::Reduced(Box::new(Reduction { findings: on(&work), ..Reduction::default() })),
+            Self::Fetch(fetch) => Event::Fetched(fetch, None),
+            Self::Peak(_) => Event::Measured(Box::new(Err(trouble?))),
+            Self::Demonstrate(_) => Event::Demonstrated(Box::new(Demonstration::prevented(trouble))),
+            Self::List { .. } | Self::Examine | Self::Everywhere(..) => return None,
+        })
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -95,6 +116,9 @@ pub enum Event {
     Examined(Box<Checkup>),
     Reduced(Box<Reduction>),
     Measured(Box<Result<Peak, Finding>>),
+    Demonstrated(Box<Demonstration>),
+    /// The times that a repeated launch has taken since the last such event.
+    Sampled(Vec<u64>),
     /// `None` when the helper that held the buffer has gone.
     Fetched(Fetch, Option<Vec<u8>>),
 }
@@ -109,6 +133,7 @@ impl Event {
                 | Self::Examined(_)
                 | Self::Reduced(_)
                 | Self::Measured(_)
+                | Self::Demonstrated(_)
                 | Self::Fetched(..)
         )
     }

@@ -3,6 +3,7 @@
 
 mod analysis;
 mod capture;
+mod demonstration;
 mod everywhere;
 mod examination;
 mod fault;
@@ -171,6 +172,7 @@ fn perform(job: Job, context: &Context) {
                 Err(trial::Cancelled) => return,
             }
         }
+        Job::Demonstrate(order) => Event::Demonstrated(Box::new(demonstration::perform(&order, context))),
         Job::Fetch(fetch) => {
             let bytes = fetch_bytes(&fetch, context);
             Event::Fetched(fetch, bytes)

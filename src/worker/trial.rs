@@ -55,7 +55,7 @@ impl<'a> Trial<'a> {
         Self { library, index, context, helper: None, build_limit: limits::TRIAL_BUILD_TIME }
     }
 
-    fn ask<T: DeserializeOwned>(&mut self, request: &Request, phase: Phase) -> Attempt<T> {
+    pub fn ask<T: DeserializeOwned>(&mut self, request: &Request, phase: Phase) -> Attempt<T> {
         let limit = |phase: Phase| if phase == Phase::Running { limits::DEFAULT_LAUNCH_TIME } else { self.build_limit };
         let watch = Watch { cancelled: self.context.cancelled, limit: &limit, on_phase: &drop };
         let mut printed = String::new();

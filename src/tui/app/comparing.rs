@@ -39,8 +39,8 @@ impl App {
         self.compare.runs.as_ref().is_some_and(Runs::is_running)
     }
 
-    pub(super) fn leave_comparison(&mut self) {
-        if self.focus == Pane::Compare {
+    pub(super) fn leave_tab(&mut self) {
+        if self.focus.is_tab() {
             self.focus = Pane::Editor;
         }
     }

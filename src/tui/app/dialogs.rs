@@ -27,6 +27,7 @@ impl App {
         match (overlay, command) {
             (Overlay::Question(question), _) => self.key_in_question(question, key, command),
             (_, Some(Command::Quit)) => self.quit(),
+            (Overlay::Reader(reader), _) => self.key_in_reader(reader, key),
             (Overlay::Prompt(Prompt { purpose: Purpose::SearchDevices, .. }), Some(Command::Cancel)) => {
                 self.tree.search("")
             }
@@ -76,7 +77,7 @@ impl App {
     }
 
     /// The editor's own keys, on one line. Says whether the text changed.
-    fn edit_line(&self, input: &mut Editor, key: KeyEvent) -> bool {
+    pub(super) fn edit_line(&self, input: &mut Editor, key: KeyEvent) -> bool {
         match (commands::lookup(key, Pane::Editor), commands::typed(key)) {
             (_, Some(c)) => input.type_char(c),
             (Some(Command::Move(motion)), _) => input.go(motion, key.modifiers.contains(KeyModifiers::SHIFT)),
@@ -92,6 +93,7 @@ impl App {
         let line = crate::text::one_line(crate::text::with_unix_line_ends(text).trim_end());
         match self.overlays.last_mut() {
             Some(Overlay::Prompt(prompt)) => prompt.input.paste(&line),
+            Some(Overlay::Reader(reader)) => reader.paste(&line),
             Some(Overlay::Picker(picker)) => {
                 picker.input.paste(&line);
                 picker.filter();
@@ -146,6 +148,7 @@ impl App {
                 self.say(format!("{}; {} finds the next", prompt.remark, commands::key_of(Command::FindNext)))
             }
             Purpose::SearchDevices | Purpose::SearchProperties => {}
+            Purpose::Bench(asked) => self.answer_in_bench(asked, &text),
             Purpose::DeviceFile => self.add_named_columns(&text),
             Purpose::Export => self.export(&expand_home(&text), false),
             Purpose::ReplaceWhat => {
@@ -236,6 +239,7 @@ impl App {
             (Matter::Unsaved(then), "save") => self.save(then),
             (Matter::Unsaved(then), "discard") => self.discard(then),
             (Matter::Overwrite(path, then), "overwrite") => self.write(&path, then),
+            (Matter::Bench(asked), _) => self.answer_in_bench(asked, answer),
             (Matter::Export(path), "overwrite") => self.export(&path, true),
             (Matter::ChangedOnDisk(path), "keep mine" | "reload") => self.settle_change(&path, answer == "reload"),
             (Matter::Recover(draft, contents), "recover") => self.recover(draft, contents),

@@ -83,11 +83,16 @@ impl App {
         }
     }
 
+    fn toggle_tab(&mut self, tab: Pane) {
+        self.set_focus(if self.focus == tab { Pane::Editor } else { tab })
+    }
+
     /// Whether the footer should offer it.
     pub fn is_available(&self, command: Command) -> bool {
         match command {
             Command::Run | Command::Repeat | Command::Build => self.jobs.device().is_some(),
-            Command::NextFinding => !self.project().findings().is_empty(),
+            Command::Bench(action) => self.bench_offers(action),
+            Command::NextFinding | Command::Why => !self.project().findings().is_empty(),
             Command::Activate | Command::Details if self.focus == Pane::Log => !self.project().findings().is_empty(),
             Command::Mend => self.mendable().is_some(),
             Command::FailureMap => self.project().report().is_some_and(|report| report.failure_map.is_some()),
@@ -193,9 +198,11 @@ impl App {
                 Purpose::SearchDevices,
             )),
             Command::RefreshDevices => self.jobs.list(),
-            Command::ToggleCompare => {
-                self.set_focus(if self.focus == Pane::Compare { Pane::Editor } else { Pane::Compare })
-            }
+            Command::ToggleCompare => self.toggle_tab(Pane::Compare),
+            Command::ToggleBench => self.toggle_tab(Pane::Bench),
+            Command::Bench(action) => self.act_in_bench(action),
+            Command::Why => self.explain_finding(),
+            Command::Manual => self.open_manual(),
             Command::RunEverywhere => self.run_everywhere(),
             Command::AddColumn => self.offer_columns(),
             Command::RemoveColumn => self.remove_column(),
@@ -214,7 +221,7 @@ impl App {
 
     /// Undoes the innermost thing that Esc can.
     fn step_back(&mut self) {
-        if self.jobs.cancel() || self.cancel_inquiry() || self.cancel_runs() {
+        if self.jobs.cancel() || self.cancel_inquiry() || self.cancel_runs() || self.cancel_bench() {
             self.say("Cancelled.");
         } else if self.focus == Pane::Compare && !self.compare.query.is_empty() {
             self.compare.query.clear();

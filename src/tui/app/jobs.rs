@@ -38,6 +38,7 @@ pub struct Jobs {
     selector: Option<String>,
     pub targets: Vec<Device>,
     pub looks_for_races: bool,
+    pub sampling: crate::bench::Sampling,
     running: Option<Running>,
     /// One request waits for the running job, or for a device; a newer one takes its place.
     waiting: Option<Goal>,
@@ -56,6 +57,7 @@ impl Jobs {
             selector,
             targets,
             looks_for_races,
+            sampling: Default::default(),
             running: None,
             waiting: None,
             checking: None,
@@ -96,7 +98,7 @@ impl Jobs {
             targets,
             is_unchecked: false,
             looks_for_races: self.looks_for_races,
-            sampling: Default::default(),
+            sampling: self.sampling,
         }
     }
 
@@ -169,7 +171,12 @@ impl App {
         if self.is_running_everywhere() {
             return self.say("Wait for the run on every device, whose times this would disturb.");
         }
-        self.leave_comparison();
+        if let Some(activity) = self.bench.activity() {
+            return self.say(format!("Wait for the Bench tab ({activity}), whose times this would disturb."));
+        }
+        if (self.focus, goal) != (Pane::Bench, Goal::Repeat) {
+            self.leave_tab();
+        }
         let device = match self.jobs.choice() {
             Choice::Chosen(device) if self.jobs.running.is_none() => device.id,
             Choice::Failed(finding) => {
@@ -184,6 +191,9 @@ impl App {
                 let id = self.jobs.submit(task, goal);
                 self.jobs.running =
                     Some(Running { id, goal, device, project, revision, phase: Phase::Analysing, edits: Vec::new() });
+                if goal == Goal::Repeat {
+                    self.on_timing_started();
+                }
             }
             Err(finding) => {
                 self.say(finding.message.clone());
@@ -221,6 +231,11 @@ impl App {
 
     pub(in crate::tui) fn on_worker(&mut self, id: JobId, event: Event) {
         match event {
+            _ if self.bench.owns(id) => self.on_bench(event),
+            Event::Sampled(_) if self.jobs.running.as_ref().is_some_and(|running| running.id == id) => {
+                self.on_bench(event)
+            }
+            Event::Demonstrated(demonstration) => self.on_demonstrated(id, *demonstration),
             Event::Drivers(_) | Event::Answered(..) if self.jobs.listing == Some(id) => self.on_drivers(event),
             Event::Phase(phase) => self
                 .jobs
@@ -297,6 +312,9 @@ impl App {
             if running.goal >= Goal::Run && report.status != Status::BuildFailed {
                 self.run.view = if is_launch_at_fault { View::Launch } else { View::Results };
             }
+        }
+        if running.goal == Goal::Repeat {
+            self.on_timed(running.project, running.device, &report);
         }
         let project = &mut self.projects[running.project];
         if project.revision == running.revision {

@@ -1,6 +1,7 @@
 //! The session's state. The modules beside this one each change it for one kind of reason.
 
 mod assistance;
+mod benching;
 mod comparing;
 mod dialogs;
 mod files;
@@ -9,6 +10,7 @@ mod inquiries;
 mod jobs;
 mod mouse;
 mod navigation;
+mod reading;
 
 use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
@@ -68,6 +70,7 @@ pub struct App {
     pub inquiries: inquiries::Inquiries,
     pub tree: DeviceTree,
     pub compare: Compare,
+    pub bench: super::bench::Bench,
     pub log: Cursor,
     pub run: RunPane,
     /// The text being searched for, which the editor highlights.
@@ -100,6 +103,7 @@ impl App {
             completion: None,
             compare: Compare::of_targets(&start.targets),
             jobs: Jobs::new(worker, start.device, start.targets, start.looks_for_races),
+            bench: Default::default(),
             inquiries: Default::default(),
             tree: DeviceTree::default(),
             log: Cursor::default(),

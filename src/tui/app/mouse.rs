@@ -33,7 +33,9 @@ impl App {
     }
 
     fn wheel(&mut self, mouse: MouseEvent, motion: Motion) {
-        if let Some(overlay) = self.overlays.pop_if(|overlay| matches!(overlay, Overlay::Page(_) | Overlay::Picker(_)))
+        if let Some(overlay) = self
+            .overlays
+            .pop_if(|overlay| matches!(overlay, Overlay::Page(_) | Overlay::Picker(_) | Overlay::Reader(_)))
         {
             return self.key_in_overlay(overlay, if motion == Motion::Up { KeyCode::Up } else { KeyCode::Down }.into());
         }
@@ -71,7 +73,7 @@ impl App {
         match target {
             Target::Key(command) => self.execute(command),
             Target::Tab(index) if index < self.documents.len() => {
-                self.leave_comparison();
+                self.leave_tab();
                 self.show(index)
             }
             Target::Tab(_) => {}
@@ -93,6 +95,7 @@ impl App {
                 match (pane, self.run.view) {
                     (Pane::Devices, _) => self.tree.cursor.index = index,
                     (Pane::Compare, _) => self.compare.row.index = index,
+                    (Pane::Bench, _) => self.bench.row.index = index,
                     (Pane::Log, _) => self.log.index = index,
                     (_, View::Launch) => self.run.field.index = index,
                     _ => self.run.buffer.index = index,

@@ -22,8 +22,10 @@ impl App {
     }
 
     pub(super) fn go_in_list(&mut self, pane: Pane, motion: Motion) {
-        if pane == Pane::Compare {
-            return self.go_in_comparison(motion);
+        match pane {
+            Pane::Compare => return self.go_in_comparison(motion),
+            Pane::Bench => return self.go_in_bench(motion),
+            _ => {}
         }
         let project = &self.projects[self.document().project];
         let buffers = run_pane::buffers(project.report());
@@ -53,7 +55,7 @@ impl App {
         }
     }
 
-    fn selected_finding(&self) -> Option<&Finding> {
+    pub(super) fn selected_finding(&self) -> Option<&Finding> {
         self.project().findings().get(self.log.index).copied()
     }
 
@@ -67,6 +69,7 @@ impl App {
                 _ => self.show_details(),
             },
             (Pane::Compare, _) => self.open_comparison(),
+            (Pane::Bench, _) => self.show_details(),
             (Pane::Log, _) => match self.selected_finding().and_then(|finding| finding.place.clone()) {
                 Some(place) => self.go_to_place(&place),
                 None => self.show_details(),
@@ -91,6 +94,7 @@ impl App {
                 Some((String::new(), self.document().editor.text_in(&self.document().editor.cut_range())))
             }
             (Pane::Compare, _) => self.selected_comparison(),
+            (Pane::Bench, _) => self.bench_text(),
             (Pane::Devices, _) => self.tree.selected().map(|row| (row.label.clone(), row.as_text())),
             (Pane::Log, _) => self.selected_finding().map(|finding| {
                 let line_at = |place: &Place| {

@@ -13,7 +13,7 @@ use crate::tui::commands::{Command, Entry, Pane, Scope, TABLE, key_of};
 use crate::tui::overlay::Overlay;
 
 /// With less, the files' tabs need it all.
-const ROOM_FOR_COMPARE: u16 = 30;
+const ROOM_FOR_TABS: u16 = 37;
 
 /// Draws a piece at the start of `area`, and takes its room from it.
 pub fn put(frame: &mut Frame, area: &mut Rect, line: Line) -> Rect {
@@ -25,15 +25,16 @@ pub fn put(frame: &mut Frame, area: &mut Rect, line: Line) -> Rect {
 
 pub fn header(frame: &mut Frame, app: &mut App, mut area: Rect) {
     let races = if app.jobs.looks_for_races { "races on · " } else { "" };
-    let (status, style) = match (app.jobs.activity().or(app.inquiries.activity()), app.jobs.choice()) {
-        (Some(activity), _) => (format!("{activity}… {} cancels", key_of(Command::Cancel)), theme::WARNING),
-        (_, Choice::Chosen(device)) => (
-            format!("{races}{} · {}", clipped(&device.title(), usize::from(area.width) / 3), device.api_version()),
-            theme::PLAIN,
-        ),
-        (_, Choice::Pending) => ("looking for devices…".to_owned(), theme::MUTED),
-        (_, Choice::Failed(_)) => ("no device".to_owned(), theme::ERROR),
-    };
+    let (status, style) =
+        match (app.jobs.activity().or(app.inquiries.activity()).or(app.bench.activity()), app.jobs.choice()) {
+            (Some(activity), _) => (format!("{activity}… {} cancels", key_of(Command::Cancel)), theme::WARNING),
+            (_, Choice::Chosen(device)) => (
+                format!("{races}{} · {}", clipped(&device.title(), usize::from(area.width) / 3), device.api_version()),
+                theme::PLAIN,
+            ),
+            (_, Choice::Pending) => ("looking for devices…".to_owned(), theme::MUTED),
+            (_, Choice::Failed(_)) => ("no device".to_owned(), theme::ERROR),
+        };
     let status = padded(clipped(&status, usize::from(area.width) * 3 / 5));
     let right = Rect { x: area.right() - status.width() as u16, width: status.width() as u16, ..area };
     frame.render_widget(Line::styled(status, style), right);
@@ -41,11 +42,13 @@ pub fn header(frame: &mut Frame, app: &mut App, mut area: Rect) {
     area.width -= right.width;
 
     put(frame, &mut area, Line::styled(" cltui ", theme::HEADING));
-    let is_comparing = app.focus == Pane::Compare;
-    if area.width >= ROOM_FOR_COMPARE || is_comparing {
-        let used =
-            put(frame, &mut area, Line::styled(" Compare ", if is_comparing { theme::SELECTED } else { theme::MUTED }));
-        app.targets.push((used, Target::Key(Command::ToggleCompare)));
+    let has_room = area.width >= ROOM_FOR_TABS;
+    for (pane, command) in [(Pane::Compare, Command::ToggleCompare), (Pane::Bench, Command::ToggleBench)] {
+        if has_room || app.focus == pane {
+            let style = if app.focus == pane { theme::SELECTED } else { theme::MUTED };
+            let used = put(frame, &mut area, Line::styled(padded(pane.to_string()), style));
+            app.targets.push((used, Target::Key(command)));
+        }
     }
     let tabs: Vec<String> = app
         .documents
@@ -59,7 +62,7 @@ pub fn header(frame: &mut Frame, app: &mut App, mut area: Rect) {
         let used = put(
             frame,
             &mut area,
-            Line::styled(tab, if index == app.active && !is_comparing { theme::SELECTED } else { theme::MUTED }),
+            Line::styled(tab, if index == app.active && !app.focus.is_tab() { theme::SELECTED } else { theme::MUTED }),
         );
         app.targets.push((used, Target::Tab(index)));
     }
@@ -81,6 +84,7 @@ pub fn footer(frame: &mut Frame, app: &mut App, mut area: Rect) {
             Overlay::Page(_) => {
                 &[("↑↓", "scroll"), (key_of(Command::Copy), "copy"), (key_of(Command::Cancel), "close")]
             }
+            Overlay::Reader(reader) => &reader.hints(),
             Overlay::Picker(_) => {
                 &[("↑↓", "select"), (key_of(Command::Activate), "choose"), (key_of(Command::Cancel), "close")]
             }
@@ -91,13 +95,25 @@ pub fn footer(frame: &mut Frame, app: &mut App, mut area: Rect) {
     let mut entries: Vec<&Entry> =
         TABLE.iter().filter(|entry| !entry.hint.is_empty() && entry.scope.covers(app.focus)).collect();
     entries.sort_by_key(|entry| entry.scope == Scope::Everywhere);
+    // A command that the pane has a key of its own for is offered once.
+    let mut offered = Vec::new();
+    entries.retain(|entry| {
+        !offered.contains(&entry.command) && {
+            offered.push(entry.command);
+            true
+        }
+    });
     let line = |entry: &Entry| hint(entry.keys[0], entry.hint, app.is_available(entry.command));
     // When there is no room, what cannot be used goes first, and the ways to find the rest go last.
     let worth = |entry: &Entry| match entry.command {
-        Command::Run | Command::NextPane | Command::Palette if app.focus == Pane::Compare => 2,
+        Command::Run | Command::NextPane | Command::Palette if app.focus.is_tab() => 2,
         Command::Help | Command::Run | Command::NextPane => 4,
         Command::Palette => 3,
-        command @ (Command::Mend | Command::FailureMap | Command::Reduce) if app.is_available(command) => 4,
+        command @ (Command::Why | Command::Mend | Command::FailureMap | Command::Reduce)
+            if app.is_available(command) =>
+        {
+            4
+        }
         command if !app.is_available(command) => 0,
         _ if entry.scope != Scope::Everywhere => 3,
         Command::NextFinding | Command::Save | Command::Quit => 2,

@@ -1,13 +1,16 @@
 //! Draws the session. Drawing does no I/O, and changes nothing but scroll positions and click targets.
 
 mod bars;
+mod bench;
 mod compare;
 mod devices;
 mod editor;
 mod log;
+mod markdown;
 mod memory;
 mod overlay;
 mod plot;
+mod reader;
 mod reduced;
 mod run;
 mod table;
@@ -44,6 +47,7 @@ pub fn draw(frame: &mut Frame, app: &mut App) {
             Pane::Devices => devices::draw(frame, app, area),
             Pane::Editor => editor::draw(frame, app, area),
             Pane::Compare => compare::draw(frame, app, area),
+            Pane::Bench => bench::draw(frame, app, area),
             Pane::Log => log::draw(frame, app, area),
             Pane::Run if app.run.table.is_some() => table::draw(frame, app, area),
             Pane::Run => run::draw(frame, app, area),
@@ -59,7 +63,7 @@ fn panes(app: &App, body: Rect) -> Vec<(Pane, Rect)> {
     if app.run.table.is_some() {
         return vec![(Pane::Run, body)];
     }
-    if app.is_zoomed || app.focus == Pane::Compare || body.height < 14 || body.width < 60 {
+    if app.is_zoomed || app.focus.is_tab() || body.height < 14 || body.width < 60 {
         return vec![(app.focus, body)];
     }
     let tree_width = match (body.width >= WIDE, app.focus) {

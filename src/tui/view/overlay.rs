@@ -20,6 +20,7 @@ pub fn draw(frame: &mut Frame, app: &mut App, body: Rect) {
         Some(Overlay::Prompt(prompt)) => draw_prompt(frame, prompt, body),
         Some(Overlay::Question(question)) => draw_question(frame, question, body),
         Some(Overlay::Page(page)) => draw_page(frame, page, body),
+        Some(Overlay::Reader(reader)) => super::reader::draw(frame, reader, body),
         None => {}
     }
 }
@@ -41,7 +42,7 @@ fn dialog_width(body: Rect) -> u16 {
     DIALOG_WIDTH.min(body.width - 4)
 }
 
-fn draw_input(frame: &mut Frame, input: &mut Editor, area: Rect) {
+pub fn draw_input(frame: &mut Frame, input: &mut Editor, area: Rect) {
     let [sign, text] = Layout::horizontal([Length(2), Fill(1)]).areas(area);
     frame.render_widget(Line::styled(">", theme::HEADING), sign);
     editor::follow_cursor(input, text);

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 
-use super::job::{Event, Goal, Job, Reduction, Report, Status};
+use super::job::{Event, Goal, Job};
 use super::{Context, JobId};
 use crate::device::{Driver, Host};
 use crate::finding::Finding;
@@ -102,6 +102,7 @@ pub(super) fn host_of(job: &Job, context: &Context) -> Option<usize> {
         Job::Work(work) | Job::Reduce(work) => work.device.as_ref()?.id.host,
         Job::Fetch(fetch) => fetch.device.host,
         Job::Peak(device) => device.id.host,
+        Job::Demonstrate(order) => order.device.id.host,
         _ => return None,
     };
     (host != context.own_number).then_some(host)
@@ -109,23 +110,7 @@ pub(super) fn host_of(job: &Job, context: &Context) -> Option<usize> {
 
 /// Whatever becomes of the connection, the job gets its answer.
 pub(super) fn forward(host: usize, job: Job, context: &Context) {
-    let (kept, device) = match &job {
-        Job::Work(work) | Job::Reduce(work) => (None, work.device.as_ref().map(|device| device.id.to_string())),
-        Job::Fetch(fetch) => (Some(fetch.clone()), None),
-        _ => (None, None),
-    };
-    let (is_reduction, is_peak) = (matches!(job, Job::Reduce(_)), matches!(job, Job::Peak(_)));
-    let Err(trouble) = context.hosts.call(host, job, context) else { return };
-    if is_peak {
-        return trouble.into_iter().for_each(|finding| (context.emit)(Event::Measured(Box::new(Err(finding)))));
+    if let Err(trouble) = context.hosts.call(host, job.clone(), context) {
+        job.thwarted(trouble).into_iter().for_each(context.emit);
     }
-    let (status, findings) = (
-        if trouble.is_some() { Status::LaunchFailed } else { Status::Cancelled },
-        Vec::from_iter(trouble.map(|finding| Finding { device, ..finding })),
-    );
-    (context.emit)(match kept {
-        Some(fetch) => Event::Fetched(fetch, None),
-        None if is_reduction => Event::Reduced(Box::new(Reduction { findings, ..Reduction::default() })),
-        None => Event::Finished(Box::new(Report { status, findings, ..Report::default() })),
-    });
 }

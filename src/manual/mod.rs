@@ -1,0 +1,3 @@
+//! A page for each error code and rule.
+
+pub mod demonstration;

@@ -1,0 +1,1 @@
+//! Markdown as wrapped, styled lines.
