@@ -58,6 +58,7 @@ impl Machine {
             ("TMPDIR", ".tmp"),
             ("XDG_STATE_HOME", ".state"),
             ("XDG_CONFIG_HOME", ".config"),
+            ("XDG_DATA_HOME", ".data"),
         ] {
             std::fs::create_dir(machine.path(name)).unwrap();
             machine.variables.push((variable.into(), machine.path(name).display().to_string()));
