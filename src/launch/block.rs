@@ -57,6 +57,11 @@ pub fn parse_file(file: &SourceFile) -> Result<Spec, Finding> {
     Block { file, span: 0..file.text.len() }.parse()
 }
 
+/// A table of a TOML file that holds more than a launch.
+pub fn parse_table(file: &SourceFile, table: &toml_edit::Table) -> Result<Spec, Finding> {
+    Block { file, span: 0..file.text.len() }.read_launch(table)
+}
+
 impl Block<'_> {
     /// The TOML, with the stars that editors put before a comment's lines blanked.
     pub fn toml(&self) -> String {
@@ -91,6 +96,10 @@ impl Block<'_> {
             .at(self.place(error.span()))
             .help(advice)
         })?;
+        self.read_launch(&document)
+    }
+
+    fn read_launch(&self, document: &toml_edit::Table) -> Result<Spec, Finding> {
         if let Some(version) = document.get("version").filter(|item| !matches!(item.as_integer(), Some(1..=VERSION))) {
             let message = format!("this cltui reads launch blocks up to version {VERSION}");
             return Err(self.fault(version, message).help("Upgrade cltui."));

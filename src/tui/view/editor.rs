@@ -144,7 +144,7 @@ pub fn show_cursor(frame: &mut Frame, editor: &Editor, area: Rect) {
 }
 
 /// The byte at which each stretch of one colour ends.
-fn colours(line: &str, code_start: usize) -> impl Iterator<Item = (usize, Style)> {
+pub(super) fn colours(line: &str, code_start: usize) -> impl Iterator<Item = (usize, Style)> {
     let directive = line
         .trim_start()
         .starts_with('#')
