@@ -10,11 +10,13 @@ use crate::source::file::SourceFile;
 use crate::text;
 
 const VERSION: i64 = 1;
-const KEYS: [&str; 2] = ["version", "hosts"];
+const KEYS: [&str; 3] = ["version", "hosts", "lessons"];
 
 #[derive(Debug, Default)]
 pub struct Config {
     pub hosts: Vec<String>,
+    /// Teachers' folders.
+    pub lessons: Vec<PathBuf>,
 }
 
 fn path() -> Option<PathBuf> {
@@ -49,9 +51,14 @@ impl Config {
         let names = |item: &Item| {
             item.as_array()?.iter().map(|name| Some(name.as_str()?.to_owned())).collect::<Option<Vec<_>>>()
         };
-        let hosts = document.get("hosts").map(|hosts| {
-            names(hosts).ok_or_else(|| wrong("`hosts` must be a list of names in quotes".to_owned(), hosts.span()))
-        });
-        Ok(Self { hosts: hosts.transpose()?.unwrap_or_default() })
+        let list = |key: &str| {
+            let wrong_type = |item: &Item| wrong(format!("`{key}` must be a list of names in quotes"), item.span());
+            document.get(key).map_or(Ok(Vec::new()), |item| names(item).ok_or_else(|| wrong_type(item)))
+        };
+        let folder = |name: &String| match (name.strip_prefix("~/"), etcetera::home_dir()) {
+            (Some(rest), Ok(home)) => home.join(rest),
+            _ => file.folder().join(name),
+        };
+        Ok(Self { hosts: list("hosts")?, lessons: list("lessons")?.iter().map(folder).collect() })
     }
 }

@@ -2,8 +2,8 @@
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-use super::bench;
 use super::editor::{Action, Motion};
+use super::{bench, learn};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 pub enum Pane {
@@ -14,12 +14,15 @@ pub enum Pane {
     Run,
     Compare,
     Bench,
+    /// The Learn tab has these two, and the editor.
+    Lesson,
+    Answer,
 }
 
 impl Pane {
     /// A tab takes the whole screen.
     pub fn is_tab(self) -> bool {
-        !PANES.contains(&self)
+        matches!(self, Self::Compare | Self::Bench)
     }
 }
 
@@ -86,6 +89,8 @@ pub enum Command {
     SwitchComparison,
     ToggleBench,
     Bench(bench::Action),
+    ToggleLearn,
+    Learn(learn::Action),
     Why,
     Manual,
 }
@@ -96,12 +101,14 @@ pub enum Scope {
     In(Pane),
     /// Every pane but the editor.
     Lists,
+    /// The keys work everywhere, but only the Learn tab offers them.
+    Course,
 }
 
 impl Scope {
     pub fn covers(self, pane: Pane) -> bool {
         match self {
-            Self::Everywhere => true,
+            Self::Everywhere | Self::Course => true,
             Self::In(only) => only == pane,
             Self::Lists => pane != Pane::Editor,
         }
@@ -111,6 +118,7 @@ impl Scope {
         match self {
             Self::Everywhere => "Everywhere".to_owned(),
             Self::In(pane) => pane.to_string(),
+            Self::Course => "Learn".to_owned(),
             Self::Lists => "Outside the editor".to_owned(),
         }
     }
@@ -141,6 +149,7 @@ pub const TABLE: &[Entry] = table! {
         RunEverywhere, ["Ctrl-E"], "", "Run the kernel on every device, and compare";
         ToggleCompare, ["Alt-C"], "", "Show the Compare tab, or leave it";
         ToggleBench, ["Alt-B"], "", "Show the Bench tab, or leave it";
+        ToggleLearn, ["Alt-L"], "", "Show the Learn tab, or leave it";
         Bench(bench::Action::Tune), ["Alt-T"], "", "Tune the local size and the [tune] defines";
         Bench(bench::Action::Disassemble), ["Alt-A"], "", "Show what the compiler made";
         ToggleRaces, ["Alt-R"], "", "Look for data races too, or stop doing so";
@@ -258,6 +267,20 @@ pub const TABLE: &[Entry] = table! {
         Move(Right), ["v"], "view", "Show the next view";
         Activate, ["Enter", "Space"], "", "Show all of the selected candidate";
     }
+    Course => {
+        Learn(learn::Action::Hint), ["Alt-I"], "hint", "Show a hint; after the last, the solution";
+        Learn(learn::Action::Bare), ["Alt-U"], "bare", "Run the lesson's kernel unchecked, on the bare driver";
+        Learn(learn::Action::List), ["Alt-K"], "lessons", "Choose a lesson";
+        Learn(learn::Action::Next), ["Alt-N"], "", "Open the next lesson";
+        Learn(learn::Action::Previous), ["Alt-P"], "", "Open the previous lesson";
+        Learn(learn::Action::Reset), ["Alt-Z"], "reset", "Start the lesson again";
+    }
+    In(Pane::Lesson) => {
+        Activate, ["Enter"], "go on", "Take the lesson's next step";
+    }
+    In(Pane::Answer) => {
+        Activate, ["Enter"], "go on", "Take the lesson's next step";
+    }
 };
 
 /// A key as the table spells it.
@@ -317,7 +340,7 @@ mod tests {
 
     #[test]
     fn no_key_means_two_things_in_one_pane() {
-        for pane in PANES.into_iter().chain([Pane::Compare, Pane::Bench]) {
+        for pane in PANES.into_iter().chain([Pane::Compare, Pane::Bench, Pane::Lesson, Pane::Answer]) {
             let mut keys: Vec<_> =
                 TABLE.iter().filter(|entry| entry.scope.covers(pane)).flat_map(|entry| entry.keys).collect();
             keys.sort();

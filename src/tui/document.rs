@@ -18,6 +18,8 @@ pub struct Document {
     pub project: usize,
     /// Opened from a program, but not one of its joined files.
     pub is_header: bool,
+    /// It is the open lesson's kernel, which the Learn tab shows and saves.
+    pub is_lesson: bool,
     /// The file as it was last read or written; `None` if there was none.
     on_disk: Option<Vec<u8>>,
     /// The editor's state that matches the file.
@@ -45,6 +47,7 @@ impl Document {
             editor,
             project,
             is_header: false,
+            is_lesson: false,
             on_disk: None,
             draft: None,
         }
@@ -96,7 +99,7 @@ impl Document {
             (identity(path), file::encode(&self.editor.text(), self.on_disk.as_deref().unwrap_or_default()));
         file::replace(&target, &bytes)?;
         if self.path.as_ref() != Some(&target) {
-            (self.name, self.path) = (path.display().to_string(), Some(target));
+            (self.name, self.path, self.is_lesson) = (path.display().to_string(), Some(target), false);
         }
         (self.on_disk, self.saved) = (Some(bytes), Some(self.editor.checkpoint()));
         self.discard_draft();

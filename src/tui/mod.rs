@@ -8,6 +8,7 @@ mod compare;
 mod device_tree;
 mod document;
 mod editor;
+mod learn;
 mod overlay;
 mod project;
 mod reader;
@@ -16,6 +17,7 @@ mod run_pane;
 mod terminal;
 mod view;
 mod watch;
+mod welcome;
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
@@ -23,12 +25,15 @@ use std::process::ExitCode;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
+use crate::course::Course;
+use crate::course::desk::Desk;
 use crate::finding::Finding;
 use crate::launch::spec::Overrides;
 use crate::worker::{JobId, job};
 use app::App;
 use terminal::Screen;
 
+#[derive(Default)]
 pub struct Start {
     pub files: Vec<PathBuf>,
     pub device: Option<String>,
@@ -50,12 +55,22 @@ enum Message {
 const LONGEST_BATCH: Duration = Duration::from_millis(30);
 
 pub fn run(start: Start) -> Result<ExitCode, Finding> {
+    session(start, None)
+}
+
+/// Opens on the Learn tab, at the lesson with that index.
+pub fn learn(start: Start, course: Course, desk: Desk, at: usize) -> Result<ExitCode, Finding> {
+    session(start, Some((course, desk, at)))
+}
+
+fn session(start: Start, lesson: Option<(Course, Desk, usize)>) -> Result<ExitCode, Finding> {
     if !std::io::stdout().is_terminal() {
         return Err(Finding::bad_input("the interactive session needs a terminal")
             .help("`cltui devices`, `build` and `run` work without one."));
     }
     let (sender, messages) = mpsc::channel();
     let mut app = App::new(start, &sender)?;
+    lesson.into_iter().try_for_each(|lesson| app.start_course(lesson))?;
     let result = Screen::open(sender).and_then(|mut screen| event_loop(&mut app, &mut screen, &messages));
     // After a clean quit nothing is unsaved; after anything else this is what the next start recovers.
     app.write_drafts();

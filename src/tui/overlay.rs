@@ -75,6 +75,7 @@ pub enum Pick {
     Live(crate::device::DeviceId),
     Profile(&'static str),
     DeviceFile,
+    Lesson(usize),
 }
 
 pub struct Item {
@@ -238,6 +239,7 @@ pub enum Matter {
     Overwrite(PathBuf, Then),
     Export(PathBuf),
     Bench(super::bench::Asked),
+    ResetLesson,
     ChangedOnDisk(PathBuf),
     Recover(Draft, Contents),
     Replace { pattern: Pattern, with: String, done: usize },

@@ -129,6 +129,7 @@ impl App {
             Pick::Example(name) => examples::source(name).into_iter().for_each(|source| self.open_unsaved(&source)),
             Pick::Live(id) => _ = self.compare.hidden.remove(&id),
             Pick::Profile(name) => self.add_named_columns(name),
+            Pick::Lesson(at) => self.go_to_lesson(at),
             Pick::DeviceFile => self.ask_device_file(),
             Pick::Folder(folder) => self.overlays.push(Overlay::Picker(Picker::of_files(&folder))),
             Pick::File(path) => {
@@ -242,6 +243,7 @@ impl App {
             (Matter::Bench(asked), _) => self.answer_in_bench(asked, answer),
             (Matter::Export(path), "overwrite") => self.export(&path, true),
             (Matter::ChangedOnDisk(path), "keep mine" | "reload") => self.settle_change(&path, answer == "reload"),
+            (Matter::ResetLesson, "reset") => self.reset_lesson().unwrap_or_else(|finding| self.show_trouble(&finding)),
             (Matter::Recover(draft, contents), "recover") => self.recover(draft, contents),
             (Matter::Recover(draft, _), "discard") => draft.discard(),
             (Matter::Replace { pattern, with, done }, "yes" | "no") => {

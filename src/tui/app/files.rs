@@ -34,12 +34,12 @@ impl App {
         Ok(())
     }
 
-    fn new_project(&mut self) -> usize {
+    pub(super) fn new_project(&mut self) -> usize {
         self.projects.push(Project::default());
         self.projects.len() - 1
     }
 
-    fn add(&mut self, mut document: Document) {
+    pub(super) fn add(&mut self, mut document: Document) {
         // An example opens on its code, which its launch block would push off a small screen.
         if document.path.is_none() {
             let kernel = document.editor.lines().iter().position(|line| line.starts_with("kernel")).unwrap_or(0);
@@ -64,10 +64,11 @@ impl App {
             (self.run, self.log) = Default::default();
         }
         self.active = index;
+        self.set_focus(self.focus);
         self.check_soon();
     }
 
-    fn position_of(&self, path: &Path) -> Option<usize> {
+    pub(super) fn position_of(&self, path: &Path) -> Option<usize> {
         let wanted = identity(path);
         self.documents.iter().position(|open| open.path.as_ref() == Some(&wanted) || Path::new(&open.name) == path)
     }
@@ -159,6 +160,7 @@ impl App {
         self.say(format!("Saved {}.", self.document().name));
         if self.document().name != old_name {
             self.watch_active();
+            self.set_focus(self.focus);
             self.program_changed();
         }
         self.carry_on(then);
@@ -178,6 +180,8 @@ impl App {
     }
 
     pub(super) fn quit(&mut self) {
+        // If it fails, the lesson is asked about as any other file is.
+        let _ = self.save_lesson();
         match self.documents.iter().position(Document::is_modified) {
             Some(index) => {
                 self.show(index);
@@ -188,12 +192,16 @@ impl App {
     }
 
     pub(super) fn close(&mut self) {
+        let _ = self.save_lesson();
         if self.document().is_modified() { self.ask_about_edits(Then::Close) } else { self.discard(Then::Stay) }
     }
 
     /// Closes the active file, whatever it holds.
     pub(super) fn discard(&mut self, then: Then) {
         let closing = self.active;
+        if self.document().is_lesson {
+            self.cancel_lesson_job();
+        }
         self.documents[closing].discard_draft();
         if self.documents.len() == 1 {
             self.open_new();
@@ -250,6 +258,9 @@ impl App {
     }
 
     pub(in crate::tui) fn write_drafts(&mut self) {
+        if let Err(finding) = self.save_lesson() {
+            self.say(format!("Your text is only in the editor: {}.", finding.message));
+        }
         for document in &mut self.documents {
             let state = document.editor.state();
             if !document.is_modified() {

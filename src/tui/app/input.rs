@@ -8,6 +8,7 @@ use crate::launch::spec::Overrides;
 use crate::launch::write_back;
 use crate::tui::commands::{self, Command, PANES, Pane};
 use crate::tui::document::Document;
+use crate::tui::learn::Stage;
 use crate::tui::overlay::{Overlay, Page, Picker, Prompt, Purpose, Then};
 use crate::worker::job::{Culprit, Goal};
 
@@ -76,8 +77,13 @@ impl App {
         }
     }
 
+    /// A lesson's answer stands in for the build log, and its panes exist only beside its kernel.
     pub(super) fn set_focus(&mut self, pane: Pane) {
-        self.focus = pane;
+        self.focus = match (pane, self.document().is_lesson) {
+            (Pane::Log, true) => Pane::Answer,
+            (Pane::Lesson | Pane::Answer, false) => Pane::Editor,
+            _ => pane,
+        };
         if pane != Pane::Run {
             self.run.table = None;
         }
@@ -115,6 +121,12 @@ impl App {
         match command {
             // Nothing changes out of sight.
             _ if self.compare.shows_runs && EDITS_TABLE.contains(&command) => self.compare.shows_runs = false,
+            Command::Run if self.document().is_lesson => self.start_lesson_job(Stage::SeeCheck),
+            Command::NextPane | Command::PreviousPane if self.learning().is_some() => {
+                self.set_focus(if self.focus == Pane::Editor { Pane::Lesson } else { Pane::Editor })
+            }
+            Command::ToggleLearn => self.toggle_learn(),
+            Command::Learn(action) => self.act_in_course(action),
             Command::Run => self.start(Goal::Run),
             Command::Repeat => self.start(Goal::Repeat),
             Command::PinTiming => match self.project_mut().timings.pin() {
@@ -177,6 +189,10 @@ impl App {
             Command::GoToDefinition => self.go_to_definition(),
             Command::Mend => self.mend(),
             Command::ExplainLog => {
+                if self.document().is_lesson {
+                    self.leave_tab();
+                    self.toggle_learn();
+                }
                 self.set_focus(Pane::Log);
                 self.say("Paste the log now. Whatever is pasted into this pane is explained.");
             }
@@ -221,7 +237,13 @@ impl App {
 
     /// Undoes the innermost thing that Esc can.
     fn step_back(&mut self) {
-        if self.jobs.cancel() || self.cancel_inquiry() || self.cancel_runs() || self.cancel_bench() {
+        self.dismiss_welcome();
+        if self.jobs.cancel()
+            || self.cancel_lesson_job()
+            || self.cancel_inquiry()
+            || self.cancel_runs()
+            || self.cancel_bench()
+        {
             self.say("Cancelled.");
         } else if self.focus == Pane::Compare && !self.compare.query.is_empty() {
             self.compare.query.clear();

@@ -158,12 +158,17 @@ impl App {
             return;
         }
         self.jobs.check_started = Instant::now();
-        match self.task() {
-            Ok(task) => {
-                let id = self.jobs.submit(task, Goal::Check);
+        let work = match self.document().is_lesson {
+            true => self.lesson_check(),
+            false => Some(self.task().map(|task| self.jobs.work(task, Goal::Check))),
+        };
+        match work {
+            None => {}
+            Some(Ok(work)) => {
+                let id = self.jobs.worker.submit(Job::Work(Box::new(work)));
                 self.jobs.checking = Some((id, self.document().project, self.project().revision));
             }
-            Err(finding) => self.project_mut().live = vec![finding],
+            Some(Err(finding)) => self.project_mut().live = vec![finding],
         }
     }
 
@@ -224,6 +229,7 @@ impl App {
     }
 
     fn start_waiting(&mut self) {
+        self.start_waiting_lesson_job();
         if let Some(goal) = self.jobs.waiting.take() {
             self.start(goal);
         }
@@ -231,6 +237,7 @@ impl App {
 
     pub(in crate::tui) fn on_worker(&mut self, id: JobId, event: Event) {
         match event {
+            _ if self.is_lesson_job(id) => self.on_lesson_event(event),
             _ if self.bench.owns(id) => self.on_bench(event),
             Event::Sampled(_) if self.jobs.running.as_ref().is_some_and(|running| running.id == id) => {
                 self.on_bench(event)
@@ -289,7 +296,11 @@ impl App {
         self.start_waiting();
     }
 
-    fn on_checked(&mut self, project: usize, revision: u64, report: Report) {
+    fn on_checked(&mut self, project: usize, revision: u64, mut report: Report) {
+        let kernel = self.documents.iter().find(|open| open.is_lesson && open.project == project);
+        if let Some((learn, kernel)) = self.learn.as_ref().zip(kernel) {
+            crate::course::grading::localise(&mut report.findings, learn.lesson(), &kernel.name);
+        }
         let project = &mut self.projects[project];
         if project.revision == revision && report.status != Status::Cancelled {
             project.take_check(report);

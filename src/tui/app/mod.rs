@@ -8,6 +8,8 @@ mod files;
 mod input;
 mod inquiries;
 mod jobs;
+mod learning;
+mod lesson_jobs;
 mod mouse;
 mod navigation;
 mod reading;
@@ -47,6 +49,7 @@ pub enum Target {
     Row(Pane, usize),
     View(super::run_pane::View),
     Key(super::commands::Command),
+    Welcome,
 }
 
 #[derive(Default)]
@@ -71,6 +74,9 @@ pub struct App {
     pub tree: DeviceTree,
     pub compare: Compare,
     pub bench: super::bench::Bench,
+    /// `None` until the course is first asked for.
+    pub learn: Option<super::learn::Learn>,
+    pub shows_welcome: bool,
     pub log: Cursor,
     pub run: RunPane,
     /// The text being searched for, which the editor highlights.
@@ -104,6 +110,8 @@ impl App {
             compare: Compare::of_targets(&start.targets),
             jobs: Jobs::new(worker, start.device, start.targets, start.looks_for_races),
             bench: Default::default(),
+            learn: None,
+            shows_welcome: start.files.is_empty() && super::welcome::is_due(),
             inquiries: Default::default(),
             tree: DeviceTree::default(),
             log: Cursor::default(),
@@ -171,6 +179,8 @@ impl App {
             }
             self.projects[document.project].revision += 1;
             self.projects.iter_mut().for_each(|project| project.follow_edits(&document.name, &changes));
+            let learn = self.learn.as_mut().filter(|_| document.is_lesson);
+            learn.and_then(|learn| learn.visit.running.as_mut()).into_iter().for_each(|job| job.edits.extend(&changes));
             self.jobs.note_edits(&document.name, changes);
             self.timers.check = Some(Instant::now() + TYPING_PAUSE);
             self.timers.drafts.get_or_insert(Instant::now() + DRAFT_DELAY);

@@ -77,6 +77,7 @@ impl App {
                 self.show(index)
             }
             Target::Tab(_) => {}
+            Target::Welcome => self.dismiss_welcome(),
             Target::View(view) => (self.focus, self.run.view) = (Pane::Run, view),
             Target::Pane(pane) => self.set_focus(pane),
             Target::Text => {

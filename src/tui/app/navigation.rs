@@ -24,6 +24,7 @@ impl App {
     pub(super) fn go_in_list(&mut self, pane: Pane, motion: Motion) {
         match pane {
             Pane::Compare => return self.go_in_comparison(motion),
+            Pane::Lesson | Pane::Answer => return self.scroll_in_course(pane, motion),
             Pane::Bench => return self.go_in_bench(motion),
             _ => {}
         }
@@ -70,6 +71,7 @@ impl App {
             },
             (Pane::Compare, _) => self.open_comparison(),
             (Pane::Bench, _) => self.show_details(),
+            (Pane::Lesson | Pane::Answer, _) => self.take_next_step(),
             (Pane::Log, _) => match self.selected_finding().and_then(|finding| finding.place.clone()) {
                 Some(place) => self.go_to_place(&place),
                 None => self.show_details(),
@@ -95,8 +97,9 @@ impl App {
             }
             (Pane::Compare, _) => self.selected_comparison(),
             (Pane::Bench, _) => self.bench_text(),
+            (Pane::Lesson, _) => self.learning().map(|learn| (String::new(), learn.lesson().page.clone())),
             (Pane::Devices, _) => self.tree.selected().map(|row| (row.label.clone(), row.as_text())),
-            (Pane::Log, _) => self.selected_finding().map(|finding| {
+            (Pane::Log | Pane::Answer, _) => self.selected_finding().map(|finding| {
                 let line_at = |place: &Place| {
                     let document = self.documents.iter().find(|open| open.name == place.file)?;
                     document.editor.lines().get(place.line - 1).map(String::as_str)

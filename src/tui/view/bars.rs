@@ -6,14 +6,17 @@ use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
 use super::theme;
-use super::widgets::{clipped, padded};
+use super::widgets::{clipped, fitted, padded};
 use crate::device::select::Choice;
 use crate::tui::app::{App, Target};
 use crate::tui::commands::{Command, Entry, Pane, Scope, TABLE, key_of};
+use crate::tui::learn::{Action, Learn};
 use crate::tui::overlay::Overlay;
 
 /// With less, the files' tabs need it all.
 const ROOM_FOR_TABS: u16 = 37;
+/// What the header needs beside the device's name.
+const ROOM_BESIDE_DEVICE: usize = 62;
 
 /// Draws a piece at the start of `area`, and takes its room from it.
 pub fn put(frame: &mut Frame, area: &mut Rect, line: Line) -> Rect {
@@ -25,16 +28,19 @@ pub fn put(frame: &mut Frame, area: &mut Rect, line: Line) -> Rect {
 
 pub fn header(frame: &mut Frame, app: &mut App, mut area: Rect) {
     let races = if app.jobs.looks_for_races { "races on · " } else { "" };
-    let (status, style) =
-        match (app.jobs.activity().or(app.inquiries.activity()).or(app.bench.activity()), app.jobs.choice()) {
-            (Some(activity), _) => (format!("{activity}… {} cancels", key_of(Command::Cancel)), theme::WARNING),
-            (_, Choice::Chosen(device)) => (
-                format!("{races}{} · {}", clipped(&device.title(), usize::from(area.width) / 3), device.api_version()),
-                theme::PLAIN,
-            ),
-            (_, Choice::Pending) => ("looking for devices…".to_owned(), theme::MUTED),
-            (_, Choice::Failed(_)) => ("no device".to_owned(), theme::ERROR),
-        };
+    let (width, learning) = (usize::from(area.width), app.learn.as_ref().and_then(Learn::activity));
+    let name_width = width.saturating_sub(ROOM_BESIDE_DEVICE).clamp(width / 5, width / 3);
+    let (status, style) = match (
+        app.jobs.activity().or(app.inquiries.activity()).or(app.bench.activity()).or(learning),
+        app.jobs.choice(),
+    ) {
+        (Some(activity), _) => (format!("{activity}… {} cancels", key_of(Command::Cancel)), theme::WARNING),
+        (_, Choice::Chosen(device)) => {
+            (format!("{races}{} · {}", clipped(&device.title(), name_width), device.api_version()), theme::PLAIN)
+        }
+        (_, Choice::Pending) => ("looking for devices…".to_owned(), theme::MUTED),
+        (_, Choice::Failed(_)) => ("no device".to_owned(), theme::ERROR),
+    };
     let status = padded(clipped(&status, usize::from(area.width) * 3 / 5));
     let right = Rect { x: area.right() - status.width() as u16, width: status.width() as u16, ..area };
     frame.render_widget(Line::styled(status, style), right);
@@ -43,17 +49,24 @@ pub fn header(frame: &mut Frame, app: &mut App, mut area: Rect) {
 
     put(frame, &mut area, Line::styled(" cltui ", theme::HEADING));
     let has_room = area.width >= ROOM_FOR_TABS;
-    for (pane, command) in [(Pane::Compare, Command::ToggleCompare), (Pane::Bench, Command::ToggleBench)] {
-        if has_room || app.focus == pane {
-            let style = if app.focus == pane { theme::SELECTED } else { theme::MUTED };
-            let used = put(frame, &mut area, Line::styled(padded(pane.to_string()), style));
+    for (name, is_shown, command) in [
+        ("Compare", app.focus == Pane::Compare, Command::ToggleCompare),
+        ("Bench", app.focus == Pane::Bench, Command::ToggleBench),
+        ("Learn", app.learning().is_some(), Command::ToggleLearn),
+    ] {
+        if has_room || is_shown {
+            let style = if is_shown { theme::SELECTED } else { theme::MUTED };
+            let used = put(frame, &mut area, Line::styled(padded(name), style));
             app.targets.push((used, Target::Key(command)));
         }
     }
     let tabs: Vec<String> = app
         .documents
         .iter()
-        .map(|open| padded(clipped(&open.title(), 24) + if open.is_modified() { " ●" } else { "" }))
+        .map(|open| match open.is_lesson {
+            true => String::new(),
+            false => padded(clipped(&open.title(), 24) + if open.is_modified() { " ●" } else { "" }),
+        })
         .collect();
     let fits_from =
         |first: &usize| tabs[*first..=app.active].iter().map(|tab| tab.width()).sum::<usize>() <= area.width.into();
@@ -66,6 +79,33 @@ pub fn header(frame: &mut Frame, app: &mut App, mut area: Rect) {
         );
         app.targets.push((used, Target::Tab(index)));
     }
+}
+
+pub fn welcome(frame: &mut Frame, app: &mut App, area: Rect) {
+    let [run, learn, hide] = [Command::Run, Command::ToggleLearn, Command::Cancel].map(key_of);
+    let text = format!("{run} runs this example. New to OpenCL? {learn} opens the course. {hide} hides this.");
+    frame.render_widget(Line::styled(fitted(&padded(text), area.width.into()), theme::SELECTED), area);
+    app.targets.push((area, Target::Welcome));
+}
+
+/// The Learn tab's keys, the most needed first.
+fn course_keys(app: &App) -> Vec<(Command, &'static str)> {
+    let word = |command| (command, TABLE.iter().find(|entry| entry.command == command).map_or("", |entry| entry.hint));
+    let learn = |action| word(Command::Learn(action));
+    let mut keys = vec![
+        (Command::Run, "check"),
+        learn(Action::Hint),
+        (Command::NextPane, if app.focus == Pane::Editor { "page" } else { "kernel" }),
+        learn(Action::List),
+        word(Command::Help),
+        word(Command::Quit),
+        word(Command::Why),
+        learn(Action::Bare),
+        learn(Action::Reset),
+        word(Command::Palette),
+    ];
+    keys.retain(|(command, _)| *command != Command::Why || app.is_available(Command::Why));
+    keys
 }
 
 fn hint(key: &str, word: &str, is_available: bool) -> Line<'static> {
@@ -92,8 +132,18 @@ pub fn footer(frame: &mut Frame, app: &mut App, mut area: Rect) {
         };
         return hints.iter().for_each(|(key, word)| _ = put(frame, &mut area, hint(key, word, true)));
     }
+    if app.learning().is_some() && matches!(app.focus, Pane::Lesson | Pane::Editor | Pane::Answer) {
+        for (command, word) in course_keys(app) {
+            let line = hint(key_of(command), word, true);
+            if line.width() <= usize::from(area.width) + 1 {
+                app.targets.push((put(frame, &mut area, line), Target::Key(command)));
+            }
+        }
+        return;
+    }
     let mut entries: Vec<&Entry> =
         TABLE.iter().filter(|entry| !entry.hint.is_empty() && entry.scope.covers(app.focus)).collect();
+    entries.retain(|entry| entry.scope != Scope::Course);
     entries.sort_by_key(|entry| entry.scope == Scope::Everywhere);
     // A command that the pane has a key of its own for is offered once.
     let mut offered = Vec::new();

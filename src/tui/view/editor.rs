@@ -31,7 +31,7 @@ pub fn draw(frame: &mut Frame, app: &mut App, mut area: Rect) {
     }
     let has_focus = app.focus == Pane::Editor;
     let (document, cursor) = (app.document(), app.document().editor.cursor());
-    let name = if document.path.is_some() { document.name.clone() } else { document.title() };
+    let name = if document.path.is_some() && !document.is_lesson { document.name.clone() } else { document.title() };
     let title = padded(
         clipped(&name, usize::from(area.width).saturating_sub(8)) + if document.is_modified() { " ●" } else { "" },
     );

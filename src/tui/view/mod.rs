@@ -5,6 +5,7 @@ mod bench;
 mod compare;
 mod devices;
 mod editor;
+mod learn;
 mod log;
 mod markdown;
 mod memory;
@@ -39,15 +40,20 @@ pub fn draw(frame: &mut Frame, app: &mut App) {
     if area.width < SMALLEST.0 || area.height < SMALLEST.1 {
         return frame.render_widget(Paragraph::new("cltui needs a larger terminal.").wrap(Wrap { trim: true }), area);
     }
-    let [header, body, footer] = Layout::vertical([Length(1), Fill(1), Length(1)]).areas(area);
+    let [header, body, welcome, footer] =
+        Layout::vertical([Length(1), Fill(1), Length(app.shows_welcome.into()), Length(1)]).areas(area);
     bars::header(frame, app, header);
-    for (pane, area) in panes(app, body) {
+    bars::welcome(frame, app, welcome);
+    let room = learn::surround(frame, app, body);
+    for (pane, area) in panes(app, room) {
         app.targets.push((area, Target::Pane(pane)));
         match pane {
             Pane::Devices => devices::draw(frame, app, area),
             Pane::Editor => editor::draw(frame, app, area),
             Pane::Compare => compare::draw(frame, app, area),
             Pane::Bench => bench::draw(frame, app, area),
+            Pane::Lesson => learn::draw_page(frame, app, area),
+            Pane::Answer => learn::draw_answer(frame, app, area),
             Pane::Log => log::draw(frame, app, area),
             Pane::Run if app.run.table.is_some() => table::draw(frame, app, area),
             Pane::Run => run::draw(frame, app, area),
@@ -62,6 +68,9 @@ pub fn draw(frame: &mut Frame, app: &mut App) {
 fn panes(app: &App, body: Rect) -> Vec<(Pane, Rect)> {
     if app.run.table.is_some() {
         return vec![(Pane::Run, body)];
+    }
+    if app.learning().is_some() && !app.is_zoomed && body.height >= 10 {
+        return learn::panes(app, body);
     }
     if app.is_zoomed || app.focus.is_tab() || body.height < 14 || body.width < 60 {
         return vec![(app.focus, body)];
