@@ -236,7 +236,7 @@ fn grade(args: &LearnArgs, lesson: &Lesson, desk: &mut Desk, output: &mut Output
     output.member("inputs_passed", json!(verdict.passed));
     match args.file {
         Some(_) => Ok(()),
-        None => desk.update(lesson, |record| (record.saw_check, record.passed) = (true, record.passed || has_passed)),
+        None => desk.update(lesson, |record| record.note_check(verdict.grade)),
     }
 }
 

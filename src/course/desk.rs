@@ -8,6 +8,7 @@ use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
 
 use super::Course;
+use super::grading::Grade;
 use super::lesson::Lesson;
 use crate::finding::Finding;
 use crate::source::file::{self, SourceFile};
@@ -23,6 +24,13 @@ pub struct Record {
     /// How many have been given. One more than there are is the solution.
     pub hints: usize,
     pub passed: bool,
+}
+
+impl Record {
+    /// A pass is not lost by later experiments.
+    pub fn note_check(&mut self, grade: Grade) {
+        (self.saw_check, self.passed) = (true, self.passed || grade == Grade::Passed);
+    }
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]

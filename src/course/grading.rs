@@ -165,6 +165,11 @@ impl Grading {
 }
 
 impl Verdict {
+    pub fn prevented(finding: Finding) -> Self {
+        let report = Report { status: Status::LaunchFailed, findings: vec![finding], ..Report::default() };
+        Self { grade: Grade::Failed, passed: 0, headline: "It cannot be run.".to_owned(), report, buffers: Vec::new() }
+    }
+
     pub fn fails_with(&self, rule: Rule) -> bool {
         self.report.findings.iter().any(|finding| is_fault(finding) && finding.rule == rule)
     }

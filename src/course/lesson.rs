@@ -106,7 +106,10 @@ impl Lesson {
             Finding::bad_input(format!("in the lesson `{id}`, {}", text::single_spaced(why)))
                 .at(file.place(span.unwrap_or(0..0)))
         };
-        let document = Document::parse(&*file.text).map_err(|error| wrong(error.message(), error.span()))?;
+        let document = Document::parse(&*file.text).map_err(|error| {
+            wrong(&format!("this is not valid TOML: {}", error.message()), error.span())
+                .help("Each line is `key = value`, with text in straight quotes.")
+        })?;
         let span = |key: &str| document.get(key).and_then(Item::span);
         if !matches!(document.get("version").and_then(Item::as_integer), Some(1..=VERSION)) {
             return Err(wrong(&format!("`version` must be one that this cltui reads: {VERSION}"), span("version")));

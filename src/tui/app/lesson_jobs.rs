@@ -3,10 +3,12 @@
 use super::App;
 use crate::course::bare::{self, Plan};
 use crate::course::grading::{Grade, Grading, Verdict};
+use crate::device::DeviceId;
 use crate::device::select::Choice;
 use crate::finding::{Finding, Severity};
 use crate::protocol::Phase;
 use crate::tui::commands::Pane;
+use crate::tui::editor::Change;
 use crate::tui::learn::{Checked, Job, Running, Shown, Stage};
 use crate::tui::project::{self, Finished};
 use crate::worker::JobId;
@@ -66,15 +68,10 @@ impl App {
                 learn.visit.running = Some(Running { id, job, phase: Phase::Analysing, revision, edits: Vec::new() });
             }
             Err(finding) => {
-                learn.show(Shown::Findings);
-                learn.visit.checked = Some(Checked {
-                    grade: Grade::Failed,
-                    headline: "It cannot be run.".to_owned(),
-                    buffers: Vec::new(),
+                self.note_progress(|record| {
+                    *(if step == Stage::SeeBare { &mut record.saw_bare } else { &mut record.saw_check }) = true
                 });
-                let project = self.project_mut();
-                (project.live, project.last) = (vec![finding], None);
-                self.note_progress(|record| record.saw_bare |= step == Stage::SeeBare);
+                self.show_verdict(Verdict::prevented(finding), DeviceId::default(), revision, &[]);
             }
         }
     }
@@ -96,7 +93,8 @@ impl App {
                 None => running.id = self.jobs.worker.submit(job::Job::Work(Box::new(grading.work()))),
                 Some(verdict) => {
                     let device = grading.work().device.map(|device| device.id).unwrap_or_default();
-                    return self.on_verdict(verdict, device, &running);
+                    self.note_progress(|record| record.note_check(verdict.grade));
+                    return self.show_verdict(verdict, device, running.revision, &running.edits);
                 }
             },
             _ => {}
@@ -104,21 +102,20 @@ impl App {
         learn.visit.running = Some(running);
     }
 
-    fn on_verdict(&mut self, verdict: Verdict, device: crate::device::DeviceId, running: &Running) {
+    /// `edits` were made since that `revision` of the text.
+    fn show_verdict(&mut self, verdict: Verdict, device: DeviceId, revision: u64, edits: &[Change]) {
         let Verdict { grade, headline, buffers, mut report, .. } = verdict;
-        self.note_progress(|record| {
-            (record.saw_check, record.passed) = (true, record.passed || grade == Grade::Passed)
-        });
         let (Some(learn), Some(document)) = (&mut self.learn, self.documents.iter().find(|open| open.is_lesson)) else {
             return;
         };
         learn.show(Shown::Findings);
         learn.visit.checked = Some(Checked { grade, headline, buffers });
-        project::follow_all(&mut report.findings, &document.name, &running.edits);
+        project::follow_all(&mut report.findings, &document.name, edits);
         let fault = first_fault(&report, &document.name);
         let project = &mut self.projects[document.project];
-        let is_current = project.revision == running.revision;
-        project.last = Some(Finished { job: running.id, goal: Goal::Run, device, revision: running.revision, report });
+        let is_current = project.revision == revision;
+        // Later inputs have taken the place of its buffers, so no job holds them.
+        project.last = Some(Finished { job: JobId(0), goal: Goal::Run, device, revision, report });
         self.check_soon();
         // Nothing moves under the hands of someone who has gone on typing.
         if is_current && self.learning().is_some() && self.focus == Pane::Editor && self.overlays.is_empty() {

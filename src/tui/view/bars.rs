@@ -93,6 +93,7 @@ fn course_keys(app: &App) -> Vec<(Command, &'static str)> {
     let word = |command| (command, TABLE.iter().find(|entry| entry.command == command).map_or("", |entry| entry.hint));
     let learn = |action| word(Command::Learn(action));
     let mut keys = vec![
+        (Command::Activate, "go on"),
         (Command::Run, "check"),
         learn(Action::Hint),
         (Command::NextPane, if app.focus == Pane::Editor { "page" } else { "kernel" }),
@@ -104,7 +105,12 @@ fn course_keys(app: &App) -> Vec<(Command, &'static str)> {
         learn(Action::Reset),
         word(Command::Palette),
     ];
-    keys.retain(|(command, _)| *command != Command::Why || app.is_available(Command::Why));
+    keys.retain(|(command, _)| match command {
+        Command::Why => app.is_available(Command::Why),
+        Command::Run | Command::Learn(Action::Hint | Action::Bare) => app.focus != Pane::Lesson,
+        Command::Activate => app.focus == Pane::Lesson,
+        _ => true,
+    });
     keys
 }
 

@@ -99,7 +99,12 @@ fn contents(app: &App, learn: &Learn, width: u16) -> (Line<'static>, Lines) {
             (title("cltui says"), lines)
         }
         (Shown::Hints, _) => {
-            let (text, lines) = hints(learn, width);
+            let (text, mut lines) = hints(learn, width);
+            let faults = app.project().findings().into_iter().filter(|finding| finding.severity != Severity::Note);
+            lines.extend(faults.min_by_key(|finding| finding.rule == Rule::WrongResult).map(|finding| {
+                let mark = theme::of_severity(finding.severity).0;
+                Line::styled(clipped(&format!("{mark} {}", finding.message), width.into()), theme::MUTED)
+            }));
             (title(&text), lines)
         }
         (Shown::Solution(diff), _) if diff.is_empty() => {
