@@ -3,6 +3,7 @@
 
 /* cltui
 global = ["N", "N"]
+flops  = "2 * N * N * N"
 
 [define]
 N = 32

@@ -4,10 +4,14 @@
 /* cltui
 global = ["N", "N"]
 local  = ["TILE", "TILE"]
+flops  = "2 * N * N * N"
 
 [define]
 N    = 32
 TILE = 16
+
+[tune]
+TILE = [2, 4, 8, 16, 32]
 
 [args]
 a = "random(N * N)"

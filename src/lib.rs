@@ -17,6 +17,7 @@ mod driver;
 mod examples;
 mod explain;
 mod finding;
+mod folders;
 mod helper;
 mod launch;
 mod limits;
@@ -30,6 +31,7 @@ mod sanitize;
 mod source;
 mod text;
 mod tui;
+mod tune;
 mod worker;
 
 /// Runs cltui with the process's arguments.

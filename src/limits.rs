@@ -8,9 +8,16 @@ pub const HEADERS: usize = 1_000;
 pub const EXPRESSION_DEPTH: usize = 64;
 /// What is kept of a build log, and of each stream that a driver prints to.
 pub const OUTPUT_BYTES: usize = 1 << 20;
+/// What is shown of a compiler's output.
+pub const CODE_BYTES: usize = 8 << 20;
 pub const FINDINGS_PER_LOG: usize = 200;
 /// The numbers in a struct that a launch supplies.
 pub const STRUCT_NUMBERS: usize = 65_536;
+pub const TUNED_VALUES: usize = 1_000;
+pub const TUNED_COMBINATIONS: u64 = 10_000_000;
+pub const SWEPT_VALUES: usize = 64;
+/// Buffers move in pieces of this size, so that nobody holds a whole copy.
+pub const PIECE_BYTES: usize = 4 << 20;
 pub const ANALYSIS_MEMORY: u64 = 6 << 30;
 
 pub const CONNECTING_TIME: Duration = Duration::from_secs(20);

@@ -8,7 +8,7 @@ use std::io::{self, Read, Write};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::bench::Sampling;
+use crate::bench::Burst;
 use crate::device::Device;
 use crate::device::target::Target;
 use crate::explain::codes::ApiError;
@@ -51,8 +51,16 @@ pub enum Request {
     LaunchChecked(Box<CheckedLaunch>),
     /// Launches a kernel of the last build. Answer: `Result<(Outcome, Vec<Finding>), Finding>`.
     Launch(Box<Launch>),
-    /// Repeats the last launch. Answer: `Result<Samples, Finding>`.
-    Repeat(Sampling),
+    /// Repeats the last launch. Answer: `Result<Vec<Timing>, Finding>`.
+    Repeat(Burst),
+    /// Sets up a candidate's launch without making it. Answer: `Result<(), Finding>`.
+    Enter { seat: usize, launch: Box<Launch> },
+    /// Has the driver finish compiling that launch. Answer: `Result<(), Finding>`.
+    Prime,
+    /// Holds its buffers against what is expected. Answer: `Result<Option<Finding>, Finding>`.
+    Verify,
+    /// What the last build made. Answer: `Result<Code, Finding>`.
+    Code,
     /// Answer: `Result<Peak, Finding>`.
     Peak(Box<Device>),
     /// Answer: what `Session::demonstrate` gives.

@@ -111,6 +111,17 @@ pub fn bytes(count: u64) -> String {
     humansize::format_size(count, humansize::BINARY).replace(".00 ", " ")
 }
 
+/// Three significant digits, or all before the point.
+pub fn significant(value: f64) -> String {
+    let decimals = (2.0 - value.log10().floor()).clamp(0.0, 6.0) as usize;
+    format!("{value:.decimals$}")
+}
+
+/// "3109 GB/s", "0.250 GFLOP/s".
+pub fn rate(per_second: f64, unit: &str) -> String {
+    format!("{} G{unit}/s", significant(per_second / 1e9))
+}
+
 /// A time with three significant digits.
 pub fn nanoseconds(ns: u64) -> String {
     let (value, unit) = match ns {

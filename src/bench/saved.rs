@@ -2,7 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::rates::{Effort, Rates};
+use super::sweep::Point;
 use super::{Samples, Spread};
+use crate::compare::export;
+use crate::device::Device;
 use crate::device::snapshot::SCHEMA;
 use crate::finding::Finding;
 use crate::source::file::SourceFile;
@@ -20,6 +24,9 @@ pub struct Subject {
     pub global: Vec<u64>,
     pub local: Vec<u64>,
     pub cold: bool,
+    pub sweep: Option<Point>,
+    #[serde(flatten)]
+    pub effort: Effort,
     pub build_ns: Option<u64>,
     pub upload_ns: u64,
     pub download_ns: u64,
@@ -37,6 +44,8 @@ pub struct Benchmark {
     pub minimum_ns: u64,
     pub outliers: usize,
     pub settled: bool,
+    pub bytes_per_second: f64,
+    pub flops_per_second: Option<f64>,
     pub samples: usize,
     pub samples_ns: Vec<u64>,
 }
@@ -44,7 +53,11 @@ pub struct Benchmark {
 impl Benchmark {
     pub fn new(subject: Subject, samples: &Samples) -> Option<Self> {
         let spread = Spread::of(&samples.nanoseconds)?;
+        let Rates { bytes_per_second, flops_per_second, .. } =
+            Rates::new(subject.effort, spread.median, &Device::default(), false);
         Some(Self {
+            bytes_per_second,
+            flops_per_second,
             subject,
             clock: if samples.by_wall_clock { "wall" } else { "event" }.to_owned(),
             overhead_ns: samples.overhead_ns,
@@ -59,11 +72,12 @@ impl Benchmark {
     }
 
     /// How alike two are: the kernel counts most, and then the device.
-    pub fn likeness(&self, other: &Self) -> [bool; 4] {
+    pub fn likeness(&self, other: &Self) -> [bool; 5] {
         let (own, other) = (&self.subject, &other.subject);
         [
             own.kernel == other.kernel,
             (&own.device_name, &own.platform) == (&other.device_name, &other.platform),
+            own.sweep == other.sweep,
             own.host == other.host,
             own.device == other.device,
         ]
@@ -83,6 +97,27 @@ impl Benchmark {
         ];
         changes.into_iter().filter(|(differs, _)| *differs).map(|(_, what)| what).collect()
     }
+}
+
+/// A row for each sample.
+pub fn csv(results: &[Benchmark]) -> String {
+    let swept = results.first().and_then(|first| first.subject.sweep.as_ref()).map(|point| point.name.clone());
+    let heading = ["device", "device_name", "kernel", "clock", "sample", "nanoseconds"].map(str::to_owned);
+    let records = results.iter().flat_map(|Benchmark { subject, clock, samples_ns, .. }| {
+        samples_ns.iter().enumerate().map(move |(nth, ns)| {
+            let cells =
+                [&subject.device, &subject.device_name, &subject.kernel, clock, &nth.to_string(), &ns.to_string()];
+            Vec::from_iter(
+                cells.map(String::clone).into_iter().chain(subject.sweep.iter().map(|point| point.value.to_string())),
+            )
+        })
+    });
+    export::csv_of([heading.into_iter().chain(swept).collect()].into_iter().chain(records)) + "\n"
+}
+
+/// The same as `cltui bench --json` prints, without the runs.
+pub fn document(results: &[Benchmark]) -> String {
+    format!("{:#}\n", serde_json::json!({ "schema": SCHEMA, "findings": [], "results": results }))
 }
 
 #[derive(Deserialize)]

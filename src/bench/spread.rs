@@ -70,6 +70,15 @@ impl Spread {
         self.samples >= FEWEST_FOR_INTERVAL && self.uncertainty() <= PRECISION
     }
 
+    pub fn so_far(&self) -> String {
+        format!(
+            "median {} ±{:.1}% of {} so far",
+            text::nanoseconds(self.median),
+            100.0 * self.uncertainty(),
+            self.samples
+        )
+    }
+
     pub fn against(&self, earlier: &Self) -> Change {
         let is_above =
             |upper: &Self, lower: &Self| upper.interval[0] as f64 > lower.interval[1] as f64 * (1.0 + SMALLEST_CHANGE);

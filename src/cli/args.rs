@@ -44,11 +44,16 @@ pub enum Command {
         /// Also build each kernel with the checks in, and say what cannot be checked
         #[arg(long, conflicts_with = "unchecked")]
         checked: bool,
+        /// Show what the compiler made: registers, spills, memory, and its output where that is readable
+        #[arg(long, conflicts_with_all = ["checked", "unchecked", "raw_log"])]
+        code: bool,
     },
     /// Apply the rules, build, make a checked launch, and then run the kernel as it is
     Run(BuildArgs),
     /// Check and run the kernel once, and then time it until the median is known to 1%
     Bench(BenchArgs),
+    /// Search the local size and the [tune] defines for the fastest launch with the right outputs
+    Tune(super::tune::TuneArgs),
     /// Measure a device's memory bandwidth, arithmetic rates, transfers and launch latency
     Peak(Common),
     /// Set devices, snapshots, clinfo dumps, profiles or saved benchmarks side by side
@@ -142,12 +147,15 @@ pub struct BenchArgs {
     /// Empty the device's caches before each launch
     #[arg(long)]
     pub cold: bool,
+    /// Time it at several sizes: N=256..4096, which doubles, or N=100,200,500
+    #[arg(long, value_name = "NAME=SIZES")]
+    pub sweep: Option<crate::bench::sweep::Range>,
     /// Also write the samples to this file, as CSV
     #[arg(long, value_name = "FILE")]
     pub csv: Option<PathBuf>,
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     seconds.filter(|seconds| !seconds.is_zero()).ok_or("it must be a number of seconds above 0, such as 0.5")
 }

@@ -5,58 +5,65 @@ use std::process::ExitCode;
 use serde_json::json;
 
 use super::args::BenchArgs;
+use super::client::Client;
 use super::output::Output;
+use super::progress::{Progress, interruption};
 use super::work;
 use crate::bench::saved::{self, Benchmark, Subject};
+use crate::bench::sweep::{self, Point, Range};
 use crate::bench::{Sampling, Verdict};
 use crate::compare::export;
 use crate::finding::{Finding, Rule};
-use crate::source::file::SourceFile;
+use crate::source::file::{self, SourceFile};
 use crate::text;
-use crate::worker::job::Goal;
-use crate::worker::matrix::Entry;
+use crate::worker::job::{Event, Goal, Job, Work};
 
-fn benchmark(Entry { device, report, .. }: &Entry, is_cold: bool) -> Option<Benchmark> {
-    let report = report.as_ref()?;
-    let (launched, outcome) = report.launched.clone().zip(report.outcome.as_ref())?;
-    let subject = Subject {
-        device: device.id.to_string(),
-        device_name: device.name().to_owned(),
-        platform: device.platform.clone(),
-        host: device.host.clone(),
-        driver_version: device.properties.text("CL_DRIVER_VERSION").map(str::to_owned),
-        kernel: launched.kernel,
-        global: launched.global,
-        local: launched.local,
-        cold: is_cold,
-        build_ns: report.build_ns,
-        upload_ns: outcome.upload_ns,
-        download_ns: outcome.download_ns,
-    };
-    Benchmark::new(subject, report.samples.as_ref()?)
-}
-
-fn csv(results: &[Benchmark]) -> String {
-    let heading = ["device", "device_name", "kernel", "clock", "sample", "nanoseconds"].map(str::to_owned);
-    let records = results.iter().flat_map(|Benchmark { subject, clock, samples_ns, .. }| {
-        samples_ns.iter().enumerate().map(move |(nth, ns)| {
-            [&subject.device, &subject.device_name, &subject.kernel, clock, &nth.to_string(), &ns.to_string()]
-                .map(String::clone)
-        })
+fn swept(args: &BenchArgs, range: &Range, sampling: Sampling) -> (Output, Vec<Benchmark>) {
+    let (common, mut results) = (&args.build.work.common, Vec::new());
+    let mut output = Output::new(common.json).denying_warnings(args.build.work.deny.is_some());
+    let ready = work::prepare(&args.build.work, Goal::Repeat, &mut output)
+        .and_then(|work| range.validate(&work.task).and_then(|()| Ok((work, Client::start(&common.hosts)?))));
+    let Ok((work, mut client)) = ready.map_err(|finding| output.report([finding])) else { return (output, results) };
+    let (devices, mut progress) = (client.devices_to_use(common, &mut output), Progress::default());
+    let work = Work { is_unchecked: args.build.unchecked, sampling, ..work };
+    client.wait_for(Job::Sweep(Box::new(work), devices.clone(), range.clone()), &interruption(), |event| {
+        match &event {
+            Event::Progress(text) => progress.show(text),
+            Event::Swept(value, id, report) => {
+                progress.clear();
+                let (point, device) =
+                    (Point { name: range.name.clone(), value: *value }, devices.iter().find(|own| own.id == *id)?);
+                let is_new = |finding: &&Finding| {
+                    !output.findings().iter().any(|known| known.rule == finding.rule && known.place == finding.place)
+                };
+                output.report(Vec::from_iter(
+                    report.findings.iter().filter(is_new).map(|finding| point.qualify(finding)),
+                ));
+                results.extend(report.benchmark(device, Some(point)));
+            }
+            _ => {}
+        }
+        event.is_last().then_some(())
     });
-    export::csv_of([heading].into_iter().chain(records).map(Vec::from)) + "\n"
+    if let Some(plot) = sweep::plot(&results) {
+        output.line(format!("{}\n\n{}", export::aligned(&sweep::table(&results)), plot.text()));
+    }
+    (output, results)
 }
 
 pub fn run(args: &BenchArgs) -> ExitCode {
     let sampling = Sampling { budget: args.budget.unwrap_or(Sampling::default().budget), is_cold: args.cold };
-    let (mut output, entries) = work::perform(&args.build, Goal::Repeat, sampling);
-    let results = Vec::from_iter(entries.iter().filter_map(|entry| benchmark(entry, args.cold)));
+    let (mut output, results) = match &args.sweep {
+        Some(range) => swept(args, range, sampling),
+        None => {
+            let (output, entries) = work::perform(&args.build, Goal::Repeat, sampling);
+            let timed = entries.iter().filter_map(|entry| entry.report.as_ref()?.benchmark(&entry.device, None));
+            (output, timed.collect())
+        }
+    };
     output.member("results", json!(results));
-    if let Some(path) = args.csv.as_ref().filter(|_| !results.is_empty())
-        && let Err(error) = crate::source::file::replace(path, csv(&results).as_bytes())
-    {
-        return output.fail(Finding::bad_input(format!("cannot write {}: {error}", path.display())));
-    }
+    let wanted = args.csv.iter().filter(|_| !results.is_empty());
+    output.report(wanted.filter_map(|path| file::write(path, saved::csv(&results)).err()));
     output.finish()
 }
 
@@ -73,6 +80,7 @@ pub fn compare(files: &[SourceFile], fails_if_slower: bool, output: &mut Output)
         };
         let (change, also, Subject { kernel, device_name, .. }) =
             (spread.against(before), result.other_changes(earlier), &result.subject);
+        let kernel = &result.subject.sweep.as_ref().map_or(kernel.clone(), |point| format!("{kernel} at {point}"));
         let [then, now] = [before, spread]
             .map(|each| format!("{} ±{:.1}%", text::nanoseconds(each.median), 100.0 * each.uncertainty()));
         if change.verdict == Verdict::Slower && fails_if_slower {

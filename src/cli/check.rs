@@ -59,16 +59,7 @@ fn apply_fixes(findings: &[Finding]) -> Result<Vec<String>, Finding> {
     let names: BTreeSet<&String> = fixes().flat_map(|fix| &fix.edits).map(|(place, _)| &place.file).collect();
     let mut changed = Vec::new();
     for name in names {
-        let refused = |why: String| Finding::bad_input(format!("cannot fix {name}: {why}"));
-        let bytes = file::read_bytes(Path::new(name))?;
-        if !file::survives_saving(&bytes) {
-            return Err(refused(
-                "it is not UTF-8, or mixes line ends, so saving would change other lines too".to_owned(),
-            ));
-        }
-        let mended = file::encode(&fix::apply(fixes(), name, &file::decode(&bytes, name)?), &bytes);
-        if mended != bytes {
-            file::replace(Path::new(name), &mended).map_err(|error| refused(error.to_string()))?;
+        if file::edit(Path::new(name), "fix", |text| fix::apply(fixes(), name, text))? {
             changed.push(name.clone());
         }
     }

@@ -4,6 +4,7 @@ mod args;
 mod bench;
 mod check;
 mod client;
+mod code;
 mod compare;
 mod devices;
 mod doctor;
@@ -11,8 +12,10 @@ mod explain;
 mod learn;
 mod output;
 mod peak;
+mod progress;
 mod reduce;
 mod session;
+mod tune;
 mod work;
 
 use std::process::ExitCode;
@@ -31,11 +34,13 @@ pub fn main() -> ExitCode {
     };
     match cli.command {
         Some(Command::Devices(args)) => devices::run(&args),
-        Some(Command::Build { args, checked }) => {
+        Some(Command::Build { args, code: true, .. }) => code::run(&args.work),
+        Some(Command::Build { args, checked, .. }) => {
             work::run(&args, if checked { Goal::BuildChecked } else { Goal::Build })
         }
         Some(Command::Run(args)) => work::run(&args, Goal::Run),
         Some(Command::Bench(args)) => bench::run(&args),
+        Some(Command::Tune(args)) => tune::run(&args),
         Some(Command::Peak(common)) => peak::run(&common),
         Some(Command::Check(args)) => check::run(&args),
         Some(Command::Compare(args)) => compare::run(&args),

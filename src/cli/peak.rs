@@ -11,7 +11,6 @@ use super::output::Output;
 use crate::compare::export;
 use crate::device::DeviceKind;
 use crate::finding::{Finding, Rule};
-use crate::text::one_line;
 use crate::worker::job::{Event, Job};
 
 pub fn run(common: &Common) -> ExitCode {
@@ -21,8 +20,15 @@ pub fn run(common: &Common) -> ExitCode {
         Err(finding) => return output.fail(finding),
     };
     for device in client.devices_to_use(common, &mut output) {
-        output.line(one_line(&format!("device {}: {} ({})", device.id, device.title(), device.platform)));
-        let measured = |event: Event| if let Event::Measured(peak) = event { Some(*peak) } else { None };
+        output.line(super::work::heading(&device));
+        let measured = |event: Event| match event {
+            Event::Measured(peak) => Some(*peak),
+            Event::Progress(trouble) => {
+                output.report([Finding::note(Rule::BadInput, trouble)]);
+                None
+            }
+            _ => None,
+        };
         let answer = match device.kind() {
             DeviceKind::Simulator => {
                 Some(Err(Finding::note(Rule::Unchecked, "a simulator has no ceilings to measure")))

@@ -1,36 +1,17 @@
 //! `cltui reduce`.
 
-use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use serde_json::{Value as Json, json};
-use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::args::WorkArgs;
 use super::client::Client;
 use super::output::Output;
+use super::progress::{Progress, interruption};
 use super::work::prepare;
 use crate::finding::Finding;
 use crate::text;
 use crate::worker::job::{Event, Goal, Job, Reduction};
-
-/// One line that is written over on a terminal; elsewhere a line for each kind of cut.
-#[derive(Default)]
-struct Progress(String);
-
-impl Progress {
-    fn show(&mut self, text: &str) {
-        let (kind, mut stderr) = (text.split(':').next().unwrap_or_default(), std::io::stderr());
-        let _ = match stderr.is_terminal() {
-            true => write!(stderr, "\r\x1b[K{text}"),
-            false if kind != self.0 && !text.is_empty() => writeln!(stderr, "{text}"),
-            false => Ok(()),
-        };
-        kind.clone_into(&mut self.0);
-    }
-}
 
 pub fn run(args: &WorkArgs) -> ExitCode {
     let mut output = Output::new(args.common.json);
@@ -50,12 +31,9 @@ pub fn run(args: &WorkArgs) -> ExitCode {
         return output.finish();
     };
 
-    // Ctrl-C ends the search, and not the command, which still has the best so far to give.
-    let interrupted = Arc::new(AtomicBool::new(false));
-    [SIGINT, SIGTERM].into_iter().for_each(|signal| _ = signal_hook::flag::register(signal, interrupted.clone()));
     let mut progress = Progress::default();
     let reduction =
-        client.wait_for(Job::Reduce(Box::new(work.on(Some(device.clone())))), &interrupted, |event| match event {
+        client.wait_for(Job::Reduce(Box::new(work.on(Some(device.clone())))), &interruption(), |event| match event {
             Event::Reduced(reduction) => Some(*reduction),
             Event::Progress(text) => {
                 progress.show(&text);
@@ -63,7 +41,7 @@ pub fn run(args: &WorkArgs) -> ExitCode {
             }
             _ => None,
         });
-    progress.show("");
+    progress.clear();
     output.member("device", json!(device.id.to_string()));
     finish(output, &reduction.unwrap_or_default())
 }

@@ -1,5 +1,6 @@
 //! `cltui build` and `cltui run`.
 
+use std::io::IsTerminal;
 use std::process::ExitCode;
 use std::sync::atomic::AtomicBool;
 
@@ -8,7 +9,8 @@ use serde_json::{Value as Json, json};
 use super::args::{BuildArgs, WorkArgs};
 use super::client::Client;
 use super::output::Output;
-use crate::bench::{Sampling, picture};
+use super::progress::Progress;
+use crate::bench::{Sampling, Spread, picture};
 use crate::compare::export;
 use crate::compare::outputs::Difference;
 use crate::device::{Device, DeviceId, import};
@@ -45,6 +47,10 @@ pub(super) fn prepare(args: &WorkArgs, goal: Goal, output: &mut Output) -> Resul
     })
 }
 
+pub(super) fn heading(device: &Device) -> String {
+    one_line(&format!("device {}: {} ({})", device.id, device.title(), device.platform))
+}
+
 pub fn run(args: &BuildArgs, goal: Goal) -> ExitCode {
     perform(args, goal, Sampling::default()).0.finish()
 }
@@ -64,22 +70,37 @@ pub(super) fn perform(args: &BuildArgs, goal: Goal, sampling: Sampling) -> (Outp
         };
     let devices = client.devices_to_use(common, &mut output);
 
-    let mut matrix = Matrix::new(&devices);
+    let (mut matrix, mut progress, mut samples) = (Matrix::new(&devices), Progress::default(), Vec::new());
+    let is_watched = std::io::stderr().is_terminal();
     client.wait_for(Job::Everywhere(Box::new(work), devices.clone()), &AtomicBool::new(false), |event| {
         let device = |id: &DeviceId| devices.iter().find(|device| device.id == *id);
         // Several machines answer in any order, so each name waits for its answer.
         let is_in_turn = devices.iter().all(|device| device.id.host == devices[0].id.host);
         if let (Event::Turn(id), true) | (Event::FinishedOn(id, _), false) = (&event, is_in_turn) {
-            device(id).iter().for_each(|device| {
-                output.line(one_line(&format!("device {id}: {} ({})", device.title(), device.platform)))
-            });
+            device(id).iter().for_each(|device| output.line(heading(device)));
         }
-        if let Event::FinishedOn(_, report) = &event {
+        if let Event::Sampled(times) = &event {
+            samples.extend(times);
+            Spread::of(&samples)
+                .filter(|_| is_watched)
+                .into_iter()
+                .for_each(|spread| progress.show(&format!("sampling: {}", spread.so_far())));
+        }
+        if let Event::FinishedOn(id, report) = &event {
+            progress.clear();
+            samples.clear();
             if args.raw_log {
                 output.line(&report.log);
             }
             output.report(report.findings.clone());
             print_report(&output, report, goal);
+            if let Some(rates) = device(id).and_then(|device| report.rates(device)) {
+                rates
+                    .lines("`cltui peak`")
+                    .into_iter()
+                    .chain(rates.roofline().map(|plot| plot.text()))
+                    .for_each(|line| output.line(line));
+            }
         }
         let is_last = event.is_last();
         matrix.take(event);

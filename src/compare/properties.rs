@@ -88,7 +88,10 @@ impl Row {
     ) -> Self {
         let mut cells: Vec<Cell> = values.map(|value| Cell::new(value, kind)).collect();
         let quantity = |cell: &Cell| match (&cell.value, kind) {
-            (Some(Value::Number(number)), Kind::Count | Kind::Bytes | Kind::Measure(_)) => Some(*number as f64),
+            (
+                Some(Value::Number(number)),
+                Kind::Count | Kind::Bytes | Kind::Measure(_) | Kind::Rate(_) | Kind::Time,
+            ) => Some(*number as f64),
             _ => None,
         };
         let (first, largest) = (cells.iter().find_map(quantity), cells.iter().filter_map(quantity).fold(0.0, f64::max));

@@ -155,6 +155,11 @@ impl Device {
         crate::text::joined(version.split_whitespace().take(2), " ")
     }
 
+    /// What timings depend on: its name, its platform's, and the driver's version.
+    pub fn identity(&self) -> [&str; 3] {
+        [self.name(), &self.platform, self.properties.text("CL_DRIVER_VERSION").unwrap_or_default()]
+    }
+
     pub fn is_pocl(&self) -> bool {
         self.platform == POCL
     }

@@ -8,6 +8,8 @@ const PROPERTY_TABLE: &str = include_str!("../../assets/properties.txt");
 const CONSTANT_TABLE: &str = include_str!("../../assets/constants.txt");
 
 pub const PLATFORM_GROUP: &str = "Platform";
+/// `cltui peak` supplies these; no driver is asked for them.
+pub const MEASURED_GROUP: &str = "Measured";
 
 /// How a property's bytes are read, and its unit.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,6 +25,9 @@ pub enum Kind {
     Bytes,
     /// A number with this unit.
     Measure(&'static str),
+    /// So many of this unit in a second.
+    Rate(&'static str),
+    Time,
     /// `size_t` values, one for each dimension.
     Extents,
     Counts,
@@ -52,6 +57,8 @@ impl Kind {
             ("mhz", _) => Self::Measure("MHz"),
             ("ns", _) => Self::Measure("ns"),
             ("pixels", _) => Self::Measure("pixels"),
+            ("rate", unit) => Self::Rate(unit),
+            ("time", _) => Self::Time,
             ("extents", _) => Self::Extents,
             ("counts", _) => Self::Counts,
             ("version", _) => Self::Version,

@@ -60,7 +60,9 @@ impl Value {
             Kind::Words => split(' '),
             Kind::Items => split(';'),
             Kind::Flag => Self::Flag(integer(raw)? != 0),
-            Kind::Count | Kind::Hex | Kind::Bytes | Kind::Measure(_) => Self::Number(integer(raw)?),
+            Kind::Count | Kind::Hex | Kind::Bytes | Kind::Measure(_) | Kind::Rate(_) | Kind::Time => {
+                Self::Number(integer(raw)?)
+            }
             Kind::Extents | Kind::Counts => Self::Numbers(integers(raw, size_of::<usize>())),
             Kind::Version => Self::Text(version(integer(raw)?)),
             Kind::Versions => Self::Names(
@@ -108,6 +110,8 @@ impl Value {
             (Self::Number(n), Kind::Bytes) => text::bytes(*n),
             (Self::Number(n), Kind::Hex) => format!("{n:#x}"),
             (Self::Number(n), Kind::Measure(unit)) => format!("{n} {unit}"),
+            (Self::Number(n), Kind::Rate(unit)) => text::rate(*n as f64, unit),
+            (Self::Number(n), Kind::Time) => text::nanoseconds(*n),
             (Self::Number(n), _) => n.to_string(),
             (Self::Text(name), _) => constant_label(name).to_owned(),
             (Self::Numbers(all), Kind::Extents) => text::joined(all, " × "),
@@ -127,7 +131,7 @@ impl Value {
         match kind {
             None => flag().or_else(number).or_else(text).or_else(names).or_else(numbers),
             Some(Kind::Flag) => flag(),
-            Some(Kind::Count | Kind::Hex | Kind::Bytes | Kind::Measure(_)) => number(),
+            Some(Kind::Count | Kind::Hex | Kind::Bytes | Kind::Measure(_) | Kind::Rate(_) | Kind::Time) => number(),
             Some(Kind::Text | Kind::Version | Kind::Uuid | Kind::Pci | Kind::One(_)) => text(),
             Some(Kind::Extents | Kind::Counts) => numbers(),
             Some(Kind::Words | Kind::Items | Kind::Versions | Kind::Bits(_) | Kind::List(..)) => names(),

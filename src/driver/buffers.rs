@@ -10,14 +10,13 @@ use opencl3::types::CL_BLOCKING;
 use super::launch::lost;
 use super::{Announce, failed};
 use crate::finding::Finding;
-use crate::launch::expect::Comparison;
+use crate::launch::expect::{Comparison, Expectation};
 use crate::launch::plan::{Argument, Buffer};
-use crate::launch::results::{Digest, Summariser, Summary};
+use crate::launch::results::Digest;
+use crate::limits::PIECE_BYTES;
 use crate::protocol::Phase;
 
 pub type Memory = ClBuffer<u8>;
-
-const PIECE_BYTES: usize = 4 << 20;
 
 /// Offsets and lengths that hold whole elements.
 fn pieces(argument: &Argument) -> impl Iterator<Item = (usize, usize)> {
@@ -79,27 +78,21 @@ impl Transfer<'_> {
         Ok(())
     }
 
-    pub fn digest(&self, memory: &Memory, argument: &Argument) -> Result<u64, Finding> {
-        let (mut digest, mut bytes) = (Digest::default(), Vec::new());
-        for (offset, length) in pieces(argument) {
-            (self.announce)(Phase::Downloading);
-            bytes.resize(length, 0);
-            read(self.queue, memory, offset, &mut bytes)?;
-            digest.add(&argument.element, &bytes);
-        }
+    pub fn digest(&mut self, memory: &Memory, argument: &Argument) -> Result<u64, Finding> {
+        let mut digest = Digest::default();
+        self.download(memory, argument, None, &mut |bytes| digest.add(&argument.element, bytes))?;
         Ok(digest.finish())
     }
 
-    /// The summary, and a finding if the buffer is not as expected.
+    /// Hands each piece to `take`, and gives a finding if the buffer is not as expected.
     pub fn download(
         &mut self,
         memory: &Memory,
-        position: usize,
         argument: &Argument,
-        buffer: &Buffer,
-    ) -> Result<(Summary, Option<Finding>), Finding> {
-        let mut summariser = Summariser::new(position, argument, buffer);
-        let mut check = match &buffer.expected {
+        expected: Option<&Expectation>,
+        take: &mut dyn FnMut(&[u8]),
+    ) -> Result<Option<Finding>, Finding> {
+        let mut check = match expected {
             Some(expected) => {
                 let stream = expected.data.stream(&argument.element).map_err(unreadable(argument))?;
                 Some((stream, Comparison::new(&argument.element, expected)))
@@ -113,14 +106,13 @@ impl Transfer<'_> {
             let started = Instant::now();
             read(self.queue, memory, offset, &mut got)?;
             self.time += started.elapsed();
-            summariser.add(&got);
+            take(&got);
             if let Some((stream, comparison)) = &mut check {
                 expected.resize(length, 0);
                 stream.fill(&mut expected).map_err(unreadable(argument))?;
                 comparison.add(&got, &expected);
             }
         }
-        let verdict = check.map(|(_, comparison)| comparison.finding(&argument.name));
-        Ok((summariser.finish(verdict.as_ref().map(Option::is_none)), verdict.flatten()))
+        Ok(check.and_then(|(_, comparison)| comparison.finding(&argument.name)))
     }
 }

@@ -72,14 +72,16 @@ impl Session {
     }
 }
 
-fn kernels(program: &Program, device: &Device) -> Result<Vec<BuiltKernel>, Finding> {
+pub(super) fn kernel_names(program: &Program) -> Vec<String> {
+    let ask = |query: u32| cl3::program::get_program_data(program.get(), query).unwrap_or_default();
     // For a program without kernels, PoCL answers the next question with whatever the memory held.
-    if cl3::program::get_program_data(program.get(), CL_PROGRAM_NUM_KERNELS).ok().and_then(|raw| integer(&raw))
-        == Some(0)
-    {
-        return Ok(Vec::new());
+    if integer(&ask(CL_PROGRAM_NUM_KERNELS)) == Some(0) {
+        return Vec::new();
     }
-    let names = c_string(&cl3::program::get_program_data(program.get(), CL_PROGRAM_KERNEL_NAMES).unwrap_or_default());
+    c_string(&ask(CL_PROGRAM_KERNEL_NAMES)).split(';').filter(|name| !name.is_empty()).map(str::to_owned).collect()
+}
+
+fn kernels(program: &Program, device: &Device) -> Result<Vec<BuiltKernel>, Finding> {
     let describe = |name: &str| {
         let kernel = Kernel::create(program, name).map_err(failed("clCreateKernel"))?;
         let parameter_count = kernel.num_args().map_err(failed("clGetKernelInfo"))?;
@@ -97,7 +99,7 @@ fn kernels(program: &Program, device: &Device) -> Result<Vec<BuiltKernel>, Findi
         };
         Ok(BuiltKernel { signature, parameter_count: parameter_count as usize })
     };
-    names.split(';').filter(|name| !name.is_empty()).map(describe).collect()
+    kernel_names(program).iter().map(|name| describe(name)).collect()
 }
 
 fn parameter(kernel: &Kernel, position: u32) -> Option<Parameter> {

@@ -11,10 +11,11 @@ use opencl3::program::Program;
 
 use super::buffers::{self, Memory, Transfer};
 use super::{Announce, OpenDevice, Session, failed, out_of_order};
+use crate::bench::Timing;
 use crate::explain::codes::ApiError;
 use crate::finding::{Finding, Rule};
 use crate::launch::plan::{Argument, Launch, Value};
-use crate::launch::results::Outcome;
+use crate::launch::results::{Outcome, Summariser};
 use crate::protocol::Phase;
 
 /// A kernel with its arguments set.
@@ -27,18 +28,6 @@ pub(super) struct Loaded {
     pub pristine: BTreeMap<usize, Memory>,
     /// A size, and two buffers of it whose copying empties the caches.
     pub eviction: Option<(usize, [Memory; 2])>,
-}
-
-pub(super) struct Timing {
-    pub wall: u64,
-    /// `None` where the event's clock cannot be believed.
-    pub event: Option<u64>,
-}
-
-impl Timing {
-    pub fn nanoseconds(&self) -> u64 {
-        self.event.unwrap_or(self.wall)
-    }
 }
 
 /// An error after the launch was accepted: the kernel took the context down.
@@ -72,7 +61,7 @@ impl Loaded {
 
     pub fn set_arguments(&mut self, open: &OpenDevice, transfer: &mut Transfer) -> Result<(), Finding> {
         for (position, argument) in self.launch.arguments.iter().enumerate() {
-            if let Some(buffer) = argument.buffer() {
+            if let Some(buffer) = argument.buffer().filter(|_| !self.memory.contains_key(&position)) {
                 let memory = self.memory.entry(position).or_insert(buffers::create(&open.context, argument)?);
                 transfer.upload(memory, argument, buffer)?;
             }
@@ -161,9 +150,10 @@ impl Session {
         let (mut summaries, mut findings) = (Vec::new(), Vec::new());
         for (&position, memory) in &loaded.memory {
             let argument = &loaded.launch.arguments[position];
-            let (summary, finding) =
-                transfer.download(memory, position, argument, argument.buffer().ok_or_else(out_of_order)?)?;
-            summaries.push(summary);
+            let buffer = argument.buffer().ok_or_else(out_of_order)?;
+            let (mut summariser, expected) = (Summariser::new(position, argument, buffer), buffer.expected.as_ref());
+            let finding = transfer.download(memory, argument, expected, &mut |bytes| summariser.add(bytes))?;
+            summaries.push(summariser.finish(expected.map(|_| finding.is_none())));
             findings.extend(finding);
         }
         let outcome = Outcome {

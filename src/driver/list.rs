@@ -59,7 +59,8 @@ fn loader_property(query: u32) -> Option<Vec<u8>> {
 
 fn device_properties(device: &ClDevice) -> Properties {
     read(device.get_data(cl3::device::CL_DEVICE_EXTENSIONS).ok(), |property| {
-        let is_of_devices = property.group != PLATFORM_GROUP && !property.name.starts_with("CL_KERNEL_");
+        let is_of_devices = ![PLATFORM_GROUP, crate::device::table::MEASURED_GROUP].contains(&property.group)
+            && !property.name.starts_with("CL_KERNEL_");
         is_of_devices.then(|| device.get_data(property.query).ok())?
     })
 }

@@ -7,6 +7,8 @@
 mod buffers;
 mod build;
 mod check;
+mod code;
+mod contest;
 mod launch;
 mod list;
 mod mistakes;
@@ -37,6 +39,8 @@ pub struct Session {
     loaded: Option<launch::Loaded>,
     program: Option<Program>,
     checked_program: Option<Program>,
+    /// The programs of a search.
+    seats: std::collections::BTreeMap<usize, Program>,
     open: Option<OpenDevice>,
 }
 
@@ -84,12 +88,20 @@ impl OpenDevice {
 
 impl Session {
     pub fn new(scratch: &Path) -> Self {
-        Self { scratch: scratch.to_owned(), loaded: None, program: None, checked_program: None, open: None }
+        Self {
+            scratch: scratch.to_owned(),
+            loaded: None,
+            program: None,
+            checked_program: None,
+            seats: Default::default(),
+            open: None,
+        }
     }
 
     fn open(&mut self, index: usize) -> Result<(), Finding> {
         if self.open.as_ref().is_none_or(|open| open.index != index) {
             (self.loaded, self.program, self.checked_program) = (None, None, None);
+            self.seats.clear();
             self.open = Some(OpenDevice::new(index)?);
         }
         Ok(())

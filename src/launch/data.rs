@@ -25,6 +25,8 @@ pub enum Source {
         range: Option<(Number, Number)>,
     },
     File(String),
+    /// A file of bytes as the device holds them.
+    Raw(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -138,6 +140,9 @@ impl Data {
             Source::Iota => State::Iota(0..),
             Source::Random { seed, range } => State::Random(SplitMix64::seed_from_u64(*seed), *range),
             Source::File(path) => State::File(NpyFile::open(path)?, path),
+            Source::Raw(path) => {
+                State::Raw(std::fs::File::open(path).map_err(|error| format!("cannot read {path}: {error}"))?, path)
+            }
         };
         Ok(Stream { element, state })
     }
@@ -167,6 +172,7 @@ enum State<'a> {
     Iota(std::ops::RangeFrom<i128>),
     Random(SplitMix64, Option<(Number, Number)>),
     File(NpyFile, &'a str),
+    Raw(std::fs::File, &'a str),
 }
 
 /// Produces a buffer's bytes piece by piece, so that no one holds them all.
@@ -178,21 +184,29 @@ pub struct Stream<'a> {
 impl Stream<'_> {
     /// Writes the next elements into `bytes`, with zeros for padding.
     pub fn fill(&mut self, bytes: &mut [u8]) -> Result<(), String> {
-        bytes.fill(0);
-        for element in bytes.chunks_exact_mut(self.element.size) {
-            for lane in &self.element.lanes {
-                let number = match &mut self.state {
-                    State::Repeat(numbers) => numbers.next().copied().unwrap_or(Number::Int(0)),
-                    State::Iota(counter) => Number::Int(counter.next().unwrap_or(0)),
-                    State::Random(generator, range) => random_number(generator.next_u64(), lane.scalar, *range),
-                    State::File(file, path) => (file.next_number().map_err(|error| error.to_string()))
-                        .and_then(|number| number.fits(lane.scalar))
-                        .map_err(|why| format!("in {path}: {why}"))?,
-                };
-                number.write(lane.scalar, &mut element[lane.offset..]);
+        let mut each_lane = |next: &mut dyn FnMut(Scalar) -> Result<Number, String>| {
+            bytes.fill(0);
+            for element in bytes.chunks_exact_mut(self.element.size) {
+                for lane in &self.element.lanes {
+                    next(lane.scalar)?.write(lane.scalar, &mut element[lane.offset..]);
+                }
+            }
+            Ok(())
+        };
+        match &mut self.state {
+            State::Repeat(numbers) => each_lane(&mut |_| Ok(numbers.next().copied().unwrap_or(Number::Int(0)))),
+            State::Iota(counter) => each_lane(&mut |_| Ok(Number::Int(counter.next().unwrap_or(0)))),
+            State::Random(generator, range) => {
+                each_lane(&mut |scalar| Ok(random_number(generator.next_u64(), scalar, *range)))
+            }
+            State::File(file, path) => each_lane(&mut |scalar| {
+                let number = file.next_number().map_err(|error| error.to_string());
+                number.and_then(|number| number.fits(scalar)).map_err(|why| format!("in {path}: {why}"))
+            }),
+            State::Raw(file, path) => {
+                std::io::Read::read_exact(file, bytes).map_err(|error| format!("cannot read {path}: {error}"))
             }
         }
-        Ok(())
     }
 }
 

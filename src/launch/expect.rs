@@ -54,6 +54,9 @@ impl<'a> Comparison<'a> {
 
     pub fn add(&mut self, got: &[u8], expected: &[u8]) {
         let size = self.element.size;
+        if got == expected {
+            return self.seen += (got.len() / size) as u64;
+        }
         for (got, expected) in got.chunks_exact(size).zip(expected.chunks_exact(size)) {
             let mut differs = false;
             let pairs = lanes(self.element, got).zip(lanes(self.element, expected));

@@ -23,6 +23,22 @@ pub enum Expr {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display, strum::EnumString)]
 pub enum Operator {
+    #[strum(to_string = "||")]
+    Either,
+    #[strum(to_string = "&&")]
+    Both,
+    #[strum(to_string = "==")]
+    Equal,
+    #[strum(to_string = "!=")]
+    Unequal,
+    #[strum(to_string = "<")]
+    Below,
+    #[strum(to_string = "<=")]
+    AtMost,
+    #[strum(to_string = ">")]
+    Above,
+    #[strum(to_string = ">=")]
+    AtLeast,
     #[strum(to_string = "|")]
     Or,
     #[strum(to_string = "&")]
@@ -46,15 +62,38 @@ pub enum Operator {
 impl Operator {
     fn precedence(self) -> u8 {
         match self {
-            Self::Or => 1,
-            Self::And => 2,
-            Self::ShiftLeft | Self::ShiftRight => 3,
-            Self::Add | Self::Subtract => 4,
-            Self::Multiply | Self::Divide | Self::Remainder => 5,
+            Self::Either => 1,
+            Self::Both => 2,
+            Self::Or => 3,
+            Self::And => 4,
+            Self::Equal | Self::Unequal => 5,
+            Self::Below | Self::AtMost | Self::Above | Self::AtLeast => 6,
+            Self::ShiftLeft | Self::ShiftRight => 7,
+            Self::Add | Self::Subtract => 8,
+            Self::Multiply | Self::Divide | Self::Remainder => 9,
         }
     }
 
+    /// `None` for arithmetic.
+    pub fn holds(self, left: Number, right: Number) -> Option<bool> {
+        let (is_below, is_above) = (left.less_than(right), right.less_than(left));
+        Some(match self {
+            Self::Either => left.as_f64() != 0.0 || right.as_f64() != 0.0,
+            Self::Both => left.as_f64() != 0.0 && right.as_f64() != 0.0,
+            Self::Equal => !is_below && !is_above,
+            Self::Unequal => is_below || is_above,
+            Self::Below => is_below,
+            Self::AtMost => !is_above,
+            Self::Above => is_above,
+            Self::AtLeast => !is_below,
+            _ => return None,
+        })
+    }
+
     pub fn apply(self, left: Number, right: Number) -> Result<Number, String> {
+        if let Some(truth) = self.holds(left, right) {
+            return Ok(Number::Int(truth.into()));
+        }
         let (Number::Int(a), Number::Int(b)) = (left, right) else {
             let (a, b) = (left.as_f64(), right.as_f64());
             return Ok(Number::Float(match self {
@@ -76,7 +115,7 @@ impl Operator {
             Self::Subtract => a.checked_sub(b),
             Self::Multiply => a.checked_mul(b),
             Self::Divide => a.checked_div(b),
-            Self::Remainder => a.checked_rem(b),
+            _ => a.checked_rem(b),
         };
         result.map(Number::Int).ok_or_else(|| format!("{a} {self} {b} overflows"))
     }
@@ -171,6 +210,7 @@ impl<'a> Parser<'_, 'a> {
             (TokenKind::Word, name) => Ok(Expr::Name(name.to_owned())),
             (_, "[") => Ok(Expr::List(self.members("]", depth)?)),
             (_, "-") => Ok(Expr::Negated(self.operand(depth + 1)?.into())),
+            (_, "!") => Ok(Expr::Binary(self.operand(depth + 1)?.into(), Operator::Equal, Expr::int(0).into())),
             (_, "+") => self.operand(depth + 1),
             (_, "(") => {
                 let inner = self.binary(0, depth + 1)?;
@@ -227,7 +267,7 @@ mod tests {
 
     proptest! {
         #[test]
-        fn what_parses_prints_back_to_itself(pieces in proptest::collection::vec("[-+*/%(),\\[\\]]|<<|N|f\\(|2|0\\.5", 1..9)) {
+        fn what_parses_prints_back_to_itself(pieces in proptest::collection::vec("[-+*/%(),\\[\\]]|<<|<=|&&|!|N|f\\(|2|0\\.5", 1..9)) {
             if let Ok(expr) = Expr::parse(&pieces.join(" ")) {
                 prop_assert_eq!(Expr::parse(&expr.to_string()), Ok(expr));
             }

@@ -11,6 +11,7 @@ pub mod number;
 pub mod plan;
 mod reach;
 pub mod results;
-mod scope;
+pub mod scope;
+pub mod space;
 pub mod spec;
 pub mod write_back;

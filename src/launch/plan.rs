@@ -11,6 +11,7 @@ use super::form::{Field, Key, Origin};
 use super::guess::{Given, guess};
 use super::scope::Scope;
 use super::spec::{Setting, Spec};
+use crate::bench::rates::Effort;
 use crate::finding::{Finding, Place, Rule};
 use crate::source::outline::Outline;
 use crate::source::types::{Element, Parameter, Signature, Space};
@@ -25,6 +26,7 @@ pub struct Launch {
     pub offset: Vec<u64>,
     pub timeout: Duration,
     pub arguments: Vec<Argument>,
+    pub effort: Effort,
     pub kernel_place: Option<Place>,
     pub local_place: Option<Place>,
 }
@@ -213,7 +215,24 @@ fn plan_kernel(spec: &Spec, kernel: &Signature, outline: &Outline, form: &mut Ve
         }
         launch.arguments.push(argument);
     }
+    launch.effort = effort(spec, &launch.arguments, &scope)?;
     Ok(launch)
+}
+
+fn effort(spec: &Spec, arguments: &[Argument], scope: &Scope) -> Result<Effort, Finding> {
+    let amount = |key: &str, setting: &Setting| {
+        let amount = scope.number(&setting.value).map(|number| number.as_f64());
+        let positive =
+            |amount: f64| (amount > 0.0 && amount.is_finite()).then_some(amount).ok_or("it must be above 0".to_owned());
+        amount.and_then(positive).map_err(unreadable(key, setting))
+    };
+    let bytes = spec.bytes.as_ref().map(|bytes| amount("bytes", bytes)).transpose()?;
+    let buffers = arguments.iter().filter(|argument| argument.buffer().is_some());
+    Ok(Effort {
+        flops: spec.flops.as_ref().map(|flops| amount("flops", flops)).transpose()?,
+        bytes: bytes.unwrap_or_else(|| buffers.map(|buffer| buffer.bytes() as f64).sum()),
+        bytes_estimated: bytes.is_none(),
+    })
 }
 
 fn size_field(key: Key, sizes: &Expr, given: Option<&Setting>, hint: &str) -> Field {

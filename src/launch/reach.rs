@@ -239,6 +239,7 @@ impl Estimate<'_> {
 fn combine(left: Option<Interval>, operator: Operator, right: Interval) -> Option<Interval> {
     use super::number::Number::Int;
     match operator {
+        _ if operator.holds(Int(0), Int(0)).is_some() => Some((0, 1)),
         Operator::Remainder => Some((0, right.1 - 1)),
         Operator::And => Some((0, right.1)),
         Operator::Or => left.map(|left| (0, left.1 + right.1)),

@@ -196,6 +196,10 @@ impl Summariser {
 }
 
 impl Summary {
+    pub fn bytes(&self) -> u64 {
+        self.count * self.element.size as u64
+    }
+
     /// "float[1024]", or "float[64 × 48]".
     pub fn dimensions(&self) -> String {
         match self.shape {

@@ -11,17 +11,24 @@ use crate::source::outline::Outline;
 pub struct Scope<'a> {
     outline: &'a Outline<'a>,
     arguments: HashMap<String, Expr>,
+    /// They outrank the program's macros.
+    redefined: HashMap<String, Expr>,
     /// Keeps macros that are built on each other from costing exponential time.
     known: RefCell<HashMap<String, Result<Number, String>>>,
 }
 
 impl<'a> Scope<'a> {
     pub fn new(outline: &'a Outline<'a>) -> Self {
-        Self { outline, arguments: HashMap::new(), known: RefCell::default() }
+        Self { outline, arguments: HashMap::new(), redefined: HashMap::new(), known: RefCell::default() }
     }
 
     pub fn bind(&mut self, name: &str, value: Expr) {
         self.arguments.insert(name.to_owned(), value);
+        self.known.get_mut().clear();
+    }
+
+    pub fn redefine(&mut self, name: &str, value: Expr) {
+        self.redefined.insert(name.to_owned(), value);
         self.known.get_mut().clear();
     }
 
@@ -60,7 +67,11 @@ impl<'a> Scope<'a> {
             Expr::Number(number) => Ok(*number),
             Expr::Name(name) => self.named(name, depth),
             Expr::Negated(operand) => Operator::Multiply.apply(Number::Int(-1), inner(operand)?),
-            Expr::Binary(left, operator, right) => operator.apply(inner(left)?, inner(right)?),
+            Expr::Binary(left, operator, right) => match (operator, inner(left)?) {
+                (Operator::Both, left) if left.as_f64() == 0.0 => Ok(Number::Int(0)),
+                (Operator::Either, left) if left.as_f64() != 0.0 => Ok(Number::Int(1)),
+                (_, left) => operator.apply(left, inner(right)?),
+            },
             Expr::Call(name, arguments) => match (name.as_str(), arguments.as_slice()) {
                 ("min" | "max", [a, b]) => {
                     let (a, b) = (inner(a)?, inner(b)?);
@@ -77,6 +88,7 @@ impl<'a> Scope<'a> {
             return known.clone();
         }
         let value = match (self.outline.meaning(name), self.arguments.get(name), name.to_lowercase().as_str()) {
+            _ if self.redefined.contains_key(name) => self.evaluate(&self.redefined[name], depth + 1),
             (Some(tokens), _, _) => Expr::from_tokens(tokens)
                 .map_err(|_| format!("the macro `{name}` is not a number"))
                 .and_then(|expr| self.evaluate(&expr, depth + 1)),
@@ -109,6 +121,9 @@ mod tests {
         let values =
             ["(n + 63) / 64 * 64", "1 << 4 + 1", "-7 / 2", "7 / 2.0", "max(n, 7) % 30"].map(|t| value(t).unwrap());
         assert_eq!(values, ["128", "32", "-3", "3.5", "10"]);
+        let truths = ["n % 4 == 0 && n <= 100", "!(n > 1) || 2.5 >= 3", "0 && 1 / 0", "n != 0 || 1 / 0"]
+            .map(|t| value(t).unwrap());
+        assert_eq!(truths, ["1", "0", "0", "1"]);
     }
 
     #[test]

@@ -41,6 +41,10 @@ pub struct Spec {
     pub offset: Option<Setting>,
     pub seed: Option<Setting>,
     pub timeout: Option<Setting>,
+    /// The work of one launch, for rates.
+    pub flops: Option<Setting>,
+    pub bytes: Option<Setting>,
+    pub tune: super::space::Space,
     /// By name or position. Of two for one parameter, the later counts.
     pub args: Vec<(String, Setting)>,
     pub expect: Vec<(String, Setting)>,
@@ -111,7 +115,22 @@ pub fn parse_sizes(text: &str) -> Result<Expr, String> {
     Expr::parse(&format!("[{}]", separated.collect::<String>()))
 }
 
+/// As `parse_sizes` reads them.
+pub fn shown_sizes(sizes: &Expr) -> String {
+    match sizes.members() {
+        [] => "auto".to_owned(),
+        members if members.iter().all(|member| matches!(member, Expr::Number(_))) => crate::text::joined(members, "x"),
+        members => crate::text::joined(members, ", "),
+    }
+}
+
 impl Spec {
+    /// All that may name a macro.
+    pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
+        let singles = [&self.global, &self.local, &self.offset, &self.seed, &self.timeout].into_iter().flatten();
+        singles.chain(self.args.iter().chain(&self.expect).map(|(_, setting)| setting)).map(|setting| &setting.value)
+    }
+
     /// The path of a data file that a setting names.
     pub fn locate(&self, setting: &Setting, name: &str) -> String {
         let path = setting.folder().join(name).display().to_string();
@@ -143,6 +162,7 @@ impl Spec {
                 *self = Self {
                     options: self.options.take(),
                     defines: std::mem::take(&mut self.defines),
+                    tune: super::space::Space { defines: std::mem::take(&mut self.tune.defines), ..Default::default() },
                     ..Self::default()
                 };
             }
@@ -175,6 +195,12 @@ impl Spec {
             }
             None => Options::default(),
         };
+        // A tuned macro that nothing else defines takes its first value.
+        for (name, values) in &self.tune.defines {
+            if let (None, Some(first)) = (options.value_of(name), values.value.first()) {
+                options.define(&format!("{name}={first}"))?;
+            }
+        }
         // A -D inside --options is a flag too, and so outranks the block's [define].
         let from_flag = self.options.as_ref().filter(|given| given.place.is_none()).map(|_| options.defines.clone());
         let (in_block, flags): (Vec<_>, Vec<_>) = self.defines.iter().partition(|define| define.place.is_some());

@@ -1,4 +1,4 @@
-//! Writes a form's guesses and edits into the launch block, keeping what is there.
+//! Writes a form's guesses and edits, or a search's winner, into the launch block, keeping what is there.
 
 use std::ops::Range;
 
@@ -11,12 +11,20 @@ use super::number::Number;
 use super::spec::parse_sizes;
 use crate::finding::Finding;
 use crate::source::file::SourceFile;
+use crate::tune::{LOCAL, Settings};
 
 /// New text for a byte range of one file.
 pub struct Rewrite {
     pub file: String,
     pub span: Range<usize>,
     pub text: String,
+}
+
+impl Rewrite {
+    pub fn applied_to(&self, text: &str) -> String {
+        let kept = |part: Option<&str>| part.unwrap_or_default().to_owned();
+        kept(text.get(..self.span.start)) + &self.text + &kept(text.get(self.span.end..))
+    }
 }
 
 fn toml_value(expr: &Expr) -> Value {
@@ -41,12 +49,17 @@ fn set(slot: &mut Item, mut value: Value) {
     *slot = Item::Value(value);
 }
 
-fn merged(toml: &str, form: &[Field], always_name_kernel: bool) -> Result<String, String> {
-    let mut document: DocumentMut = toml.parse().map_err(|error: toml_edit::TomlError| error.message().to_owned())?;
+type Edit<'a> = &'a dyn Fn(&mut DocumentMut) -> Result<(), String>;
+
+fn edited(toml: &str, edit: Edit) -> Result<String, Finding> {
+    let mut document = toml.parse().map_err(|error: toml_edit::TomlError| Finding::bad_input(error.message()))?;
+    edit(&mut document).map_err(Finding::bad_input)?;
+    Ok(document.to_string())
+}
+
+fn add_form(document: &mut DocumentMut, form: &[Field]) -> Result<(), String> {
     let arguments = form.iter().filter(|field| matches!(field.key, Key::Argument(_)));
-    for field in
-        form.iter().filter(|field| field.origin != Origin::Written || always_name_kernel && field.key == Key::Kernel)
-    {
+    for field in form.iter().filter(|field| field.origin != Origin::Written) {
         match &field.key {
             Key::Kernel | Key::Options => set(&mut document[field.key.name()], field.text.as_str().into()),
             Key::Global | Key::Local => set(&mut document[field.key.name()], toml_value(&parse_sizes(&field.text)?)),
@@ -59,18 +72,52 @@ fn merged(toml: &str, form: &[Field], always_name_kernel: bool) -> Result<String
             }
         }
     }
-    Ok(document.to_string())
+    Ok(())
+}
+
+fn add_settings(document: &mut DocumentMut, settings: &Settings) -> Result<(), String> {
+    for (name, value) in &settings.0 {
+        if name == LOCAL {
+            set(&mut document[LOCAL], toml_value(&parse_sizes(value)?));
+            continue;
+        }
+        let number =
+            value.parse::<Value>().ok().filter(|number| number.to_string() == *value && value.parse::<f64>().is_ok());
+        set(
+            &mut document.entry("define").or_insert_with(|| Table::new().into())[name],
+            number.unwrap_or_else(|| value.into()),
+        );
+    }
+    Ok(())
+}
+
+pub fn rewrite(files: &[SourceFile], home: &str, form: &[Field]) -> Result<Rewrite, Finding> {
+    let kernel = form.iter().find(|field| field.key == Key::Kernel).map(|field| field.text.as_str());
+    edit_block(files, home, kernel, &|document| add_form(document, form))
+}
+
+/// Writes the values that a search has chosen.
+pub fn settings(files: &[SourceFile], home: &str, kernel: &str, settings: &Settings) -> Result<Rewrite, Finding> {
+    edit_block(files, home, Some(kernel), &|document| add_settings(document, settings))
+}
+
+pub fn settings_in_launch_file(file: &SourceFile, settings: &Settings) -> Result<Rewrite, Finding> {
+    let text = edited(&file.text, &|document| add_settings(document, settings))?;
+    Ok(Rewrite { file: file.name.clone(), span: 0..file.text.len(), text })
 }
 
 /// Extends the kernel's block, or starts one at the top of `home`.
-pub fn rewrite(files: &[SourceFile], home: &str, form: &[Field]) -> Result<Rewrite, Finding> {
-    let kernel = form.iter().find(|field| field.key == Key::Kernel).map(|field| field.text.as_str());
+fn edit_block(files: &[SourceFile], home: &str, kernel: Option<&str>, edit: Edit) -> Result<Rewrite, Finding> {
     let existing = block::choose(files, kernel)?;
     let has_others = existing.is_some();
     let own = existing.filter(|(_, spec)| spec.kernel.as_ref().is_none_or(|name| Some(name.value.as_str()) == kernel));
     let before = own.as_ref().map(|(block, _)| block.toml()).unwrap_or_default();
-    let toml = merged(before.trim_start_matches([' ', '\n']), form, has_others && own.is_none())
-        .map_err(Finding::bad_input)?;
+    let toml = edited(before.trim_start_matches([' ', '\n']), &|document| {
+        if let Some(kernel) = kernel.filter(|_| has_others && own.is_none()) {
+            document["kernel"] = toml_edit::value(kernel);
+        }
+        edit(document)
+    })?;
     if toml.contains("*/") {
         return Err(Finding::bad_input("a value holds `*/`, which would end the launch block's comment"));
     }

@@ -80,6 +80,25 @@ pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     file.commit()
 }
 
+pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Finding> {
+    replace(path, contents.as_ref())
+        .map_err(|error| Finding::bad_input(format!("cannot write {}: {error}", path.display())))
+}
+
+/// Changes a file's text and nothing else about it. Says whether there was anything to change.
+pub fn edit(path: &Path, verb: &str, change: impl FnOnce(&str) -> String) -> Result<bool, Finding> {
+    let (bytes, name) = (read_bytes(path)?, path.display().to_string());
+    let refused = |why: String| Finding::bad_input(format!("cannot {verb} {name}: {why}"));
+    if !survives_saving(&bytes) {
+        return Err(refused("it is not UTF-8, or mixes line ends, so saving would change other lines too".to_owned()));
+    }
+    let changed = encode(&change(&decode(&bytes, &name)?), &bytes);
+    if changed != bytes {
+        replace(path, &changed).map_err(|error| refused(error.to_string()))?;
+    }
+    Ok(changed != bytes)
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SourceFile {
     /// The name that findings give it.

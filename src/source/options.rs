@@ -39,6 +39,10 @@ impl Options {
         Ok(options)
     }
 
+    pub fn value_of(&self, name: &str) -> Option<&str> {
+        self.defines.iter().find(|(own, _)| own == name).map(|(_, value)| value.as_str())
+    }
+
     /// Takes `NAME` or `NAME=VALUE`; a later definition replaces an earlier one.
     pub fn define(&mut self, definition: &str) -> Result<(), Finding> {
         let (name, value) = definition.split_once('=').unwrap_or((definition, "1"));

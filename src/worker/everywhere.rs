@@ -13,14 +13,24 @@ use crate::finding::{Finding, Rule};
 use crate::launch::results::Summary;
 use crate::source::lexer;
 
-const PIECE_BYTES: u64 = 4 << 20;
-
 /// Does a job that answers with one event, and gives what `take` makes of that.
 fn answer<T: Send>(job: Job, context: &Context, take: fn(Event) -> Option<T>) -> Option<T> {
     let taken = Mutex::new(None);
     let keep = |event: Event| _ = take(event).map(|answer| taken.lock().map(|mut taken| *taken = Some(answer)));
     perform(job, &Context { emit: &keep, ..*context });
     taken.into_inner().ok()?
+}
+
+/// Does the work, on whichever machine has its device. Only its samples are told as they come.
+pub(super) fn report_of(work: Work, context: &Context) -> Report {
+    let taken = Mutex::new(Report::default());
+    let keep = |event: Event| match event {
+        Event::Finished(report) => _ = taken.lock().map(|mut taken| *taken = *report),
+        Event::Sampled(_) => (context.emit)(event),
+        _ => {}
+    };
+    perform(Job::Work(Box::new(work)), &Context { emit: &keep, ..*context });
+    taken.into_inner().unwrap_or_default()
 }
 
 fn outputs(report: &Report) -> impl Iterator<Item = &Summary> {
@@ -37,7 +47,8 @@ fn compare(
 ) -> Option<Difference> {
     let mut comparer = Comparer::new(buffer, work.task.spec.tolerance, devices[0].id, devices[1].id);
     let size = buffer.element.size as u64;
-    let (total, step) = (if is_identical { 0 } else { buffer.count * size }, (PIECE_BYTES / size).max(1) * size);
+    let (total, step) =
+        (if is_identical { 0 } else { buffer.count * size }, (crate::limits::PIECE_BYTES as u64 / size).max(1) * size);
     for offset in (0..total).step_by(step as usize) {
         let [own, reference] = devices.map(|device| {
             let fetch = Fetch {
@@ -140,8 +151,7 @@ pub(super) fn run(work: &Work, devices: &[Device], context: &Context) -> Agreeme
     });
     let run_on = |&(nth, device): &(usize, &Device)| {
         (context.emit)(Event::Turn(device.id));
-        let finished = |event: Event| if let Event::Finished(report) = event { Some(*report) } else { None };
-        let report = answer(Job::Work(Box::new(work.on(Some(device.clone())))), context, finished).unwrap_or_default();
+        let report = report_of(work.on(Some(device.clone())), context);
         (context.emit)(Event::FinishedOn(device.id, Box::new(report.clone())));
         (nth, report)
     };

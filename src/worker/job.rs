@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::bench::code::Code;
 use crate::bench::peak::Peak;
+use crate::bench::rates::Effort;
+use crate::bench::sweep::Range;
 use crate::bench::{Samples, Sampling, Spread};
 use crate::compare::outputs::Difference;
 use crate::device::{Device, DeviceId, Driver};
@@ -18,6 +21,7 @@ use crate::reduce::draft::Origin;
 use crate::sanitize::{Coverage, Instrumented};
 use crate::source::facts::Facts;
 use crate::text;
+use crate::tune::{Limits, Tuning};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct JobId(pub u64);
@@ -35,12 +39,24 @@ pub enum Job {
     /// Once cancelled, it still answers with its best so far.
     Reduce(Box<Work>),
     Peak(Box<Device>),
+    /// Once cancelled, it still answers with what it has.
+    Tune(Box<Work>, Limits),
+    Sweep(Box<Work>, Vec<Device>, Range),
+    Disassemble(Box<Work>),
     Demonstrate(Box<demonstration::Order>),
     /// The same work on each device, and then a comparison of the outputs.
     Everywhere(Box<Work>, Vec<Device>),
 }
 
 impl Job {
+    /// For a job of one device.
+    pub(super) fn work(&mut self) -> Option<&mut Work> {
+        match self {
+            Self::Work(work) | Self::Reduce(work) | Self::Tune(work, _) | Self::Disassemble(work) => Some(work),
+            _ => None,
+        }
+    }
+
     /// Its answer when it could not be done; without `trouble` it was cancelled.
     pub(super) fn thwarted(self, trouble: Option<Finding>) -> Option<Event> {
         let status = if trouble.is_some() { Status::LaunchFailed } else { Status::Cancelled };
@@ -51,10 +67,12 @@ impl Job {
         Some(match self {
             Self::Work(work) => Event::Finished(Box::new(Report { status, findings: on(&work), ..Report::default() })),
             Self::Reduce(work) => Event::Reduced(Box::new(Reduction { findings: on(&work), ..Reduction::default() })),
+            Self::Tune(work, _) => Event::Tuned(Box::new(Tuning { findings: on(&work), ..Tuning::default() })),
+            Self::Disassemble(work) => Event::Disassembled(Box::new(Err(on(&work)))),
             Self::Fetch(fetch) => Event::Fetched(fetch, None),
             Self::Peak(_) => Event::Measured(Box::new(Err(trouble?))),
             Self::Demonstrate(_) => Event::Demonstrated(Box::new(Demonstration::prevented(trouble))),
-            Self::List { .. } | Self::Examine | Self::Everywhere(..) => return None,
+            Self::List { .. } | Self::Examine | Self::Everywhere(..) | Self::Sweep(..) => return None,
         })
     }
 }
@@ -117,6 +135,13 @@ pub enum Event {
     Reduced(Box<Reduction>),
     Measured(Box<Result<Peak, Finding>>),
     Demonstrated(Box<Demonstration>),
+    /// A search's state, with only the candidates since the last such event.
+    Tried(Box<Tuning>),
+    Tuned(Box<Tuning>),
+    /// One value of a sweep, on one device.
+    Swept(u64, DeviceId, Box<Report>),
+    SweepDone,
+    Disassembled(Box<Result<Code, Vec<Finding>>>),
     /// The times that a repeated launch has taken since the last such event.
     Sampled(Vec<u64>),
     /// `None` when the helper that held the buffer has gone.
@@ -133,6 +158,9 @@ impl Event {
                 | Self::Examined(_)
                 | Self::Reduced(_)
                 | Self::Measured(_)
+                | Self::Tuned(_)
+                | Self::SweepDone
+                | Self::Disassembled(_)
                 | Self::Demonstrated(_)
                 | Self::Fetched(..)
         )
@@ -279,6 +307,7 @@ pub struct Launched {
     pub global: Vec<u64>,
     /// Empty when the driver chose.
     pub local: Vec<u64>,
+    pub effort: Effort,
 }
 
 impl Launched {

@@ -105,10 +105,10 @@ pub(super) fn ask(
     let printed = helper.stdout.capture.take() + &helper.stderr.capture.take();
     let mut platforms =
         answer.map_err(|fault| fault::finding(&fault, &printed))?.map_err(|finding| finding.output(&printed))?;
-    platforms
-        .iter_mut()
-        .flat_map(|platform| &mut platform.devices)
-        .for_each(|device| device.id.host = context.own_number);
+    platforms.iter_mut().flat_map(|platform| &mut platform.devices).for_each(|device| {
+        device.id.host = context.own_number;
+        crate::bench::peak::recall(device);
+    });
     Ok((helper, platforms))
 }
 

@@ -4,6 +4,7 @@
 mod analysis;
 mod capture;
 mod demonstration;
+mod disassembly;
 mod everywhere;
 mod examination;
 mod fault;
@@ -17,7 +18,10 @@ mod reduction;
 mod registry;
 pub mod remote;
 mod signatures;
+mod sweep;
+mod timed;
 mod trial;
+mod tuning;
 mod work;
 
 use std::cell::Cell;
@@ -37,6 +41,7 @@ use remote::Hosts;
 use crate::device::Host;
 use crate::finding::Finding;
 use crate::protocol::{Phase, Request};
+use crate::tune::Tuning;
 
 enum Order {
     Start(JobId, Job),
@@ -167,11 +172,22 @@ fn perform(job: Job, context: &Context) {
             Err(trial::Cancelled) => return,
         },
         Job::Peak(device) => {
-            match trial::Trial::new(context.pool.library(device.id), device.id.index, context).peak(device) {
-                Ok(peak) => Event::Measured(Box::new(peak.map_err(|failure| failure.finding))),
-                Err(trial::Cancelled) => return,
+            let mut trial = trial::Trial::new(context.pool.library(device.id), device.id.index, context);
+            let Ok(peak) = trial.peak(device.clone()) else { return };
+            if let Ok(Err(error)) = peak.as_ref().map(|peak| crate::bench::peak::keep(peak, &device)) {
+                (context.emit)(Event::Progress(format!("the figures cannot be kept: {error}")));
             }
+            Event::Measured(Box::new(peak.map_err(|failure| failure.finding)))
         }
+        Job::Tune(work, limits) => Event::Tuned(Box::new(
+            surviving_panics(|| tuning::perform(&work, limits, context))
+                .unwrap_or_else(|bug| Tuning { findings: vec![bug], ..Tuning::default() }),
+        )),
+        Job::Sweep(work, devices, range) => {
+            sweep::run(&work, &devices, &range, context);
+            Event::SweepDone
+        }
+        Job::Disassemble(work) => Event::Disassembled(Box::new(disassembly::perform(&work, context))),
         Job::Demonstrate(order) => Event::Demonstrated(Box::new(demonstration::perform(&order, context))),
         Job::Fetch(fetch) => {
             let bytes = fetch_bytes(&fetch, context);

@@ -41,6 +41,9 @@ pub struct Trial<'a> {
     context: &'a Context<'a>,
     helper: Option<Helper>,
     pub build_limit: Duration,
+    pub launch_limit: Duration,
+    /// The driver may use its cache of builds.
+    pub is_cached: bool,
 }
 
 impl Failure {
@@ -52,18 +55,31 @@ impl Failure {
 
 impl<'a> Trial<'a> {
     pub fn new(library: Option<String>, index: usize, context: &'a Context<'a>) -> Self {
-        Self { library, index, context, helper: None, build_limit: limits::TRIAL_BUILD_TIME }
+        Self {
+            library,
+            index,
+            context,
+            helper: None,
+            build_limit: limits::TRIAL_BUILD_TIME,
+            launch_limit: limits::DEFAULT_LAUNCH_TIME,
+            is_cached: false,
+        }
+    }
+
+    /// The next request goes to a new helper.
+    pub fn dismiss(&mut self) {
+        self.helper = None;
     }
 
     pub fn ask<T: DeserializeOwned>(&mut self, request: &Request, phase: Phase) -> Attempt<T> {
-        let limit = |phase: Phase| if phase == Phase::Running { limits::DEFAULT_LAUNCH_TIME } else { self.build_limit };
+        let limit = |phase: Phase| match phase {
+            Phase::Running | Phase::Repeating => self.launch_limit,
+            _ => self.build_limit,
+        };
+        let start = if self.is_cached { Helper::start } else { Helper::start_uncached };
         let watch = Watch { cancelled: self.context.cancelled, limit: &limit, on_phase: &drop };
         let mut printed = String::new();
-        let helper = self
-            .helper
-            .take()
-            .and_then(Helper::if_alive)
-            .map_or_else(|| Helper::start_uncached(self.library.as_deref()), Ok);
+        let helper = self.helper.take().and_then(Helper::if_alive).map_or_else(|| start(self.library.as_deref()), Ok);
         let answer = helper.and_then(|mut helper| {
             let answer = helper.call::<Result<T, Finding>>(request, phase, &watch);
             printed = helper.stdout.capture.take() + &helper.stderr.capture.take();

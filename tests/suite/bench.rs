@@ -94,3 +94,72 @@ fn no_driver_is_timed_before_its_kernel_has_ended() {
         assert!(answer.run()["kernel_ns"].as_u64().unwrap() > 100_000, "{}", answer.run());
     }
 }
+
+const SCALE: &str = "/* cltui\nglobal = ['N']\nflops = '2 * N'\n[define]\nN = 64\n[args]\nx = 'fill(N, 1)'\n\
+    [expect]\nx = 'fill(64, 3)'\n*/\nkernel void scale(global float *x) { x[get_global_id(0)] = 2 * x[get_global_id(0)] + 1; }\n";
+
+#[test]
+fn a_sweep_times_each_size_on_each_device_and_is_compared_size_by_size() {
+    let machine = Machine::with_pocl().with_driver("oclgrind");
+    machine.write("k.cl", SCALE);
+    let answer = machine.json(&["bench", "k.cl", "--all", "--sweep", "N=64..200", "--budget", "0.05"]);
+    let results = answer.assert_clean().json["results"].as_array().unwrap();
+    assert_eq!(Vec::from_iter(results.iter().map(|result| &result["global"][0])), [64, 128, 200, 64, 128, 200]);
+    for result in results {
+        let [size, median, bytes, flops] =
+            [&result["sweep"]["value"], &result["median_ns"], &result["bytes_per_second"], &result["flops_per_second"]]
+                .map(|value| value.as_f64().unwrap());
+        assert!((bytes * median / 1e9 - 4.0 * size).abs() < 1e-6 && (flops * median / 1e9 - 2.0 * size).abs() < 1e-6);
+        assert_eq!(result["bytes_estimated"], true);
+    }
+    machine.write("sweep.json", answer.json.to_string());
+    let changes = machine.json(&["compare", "sweep.json", "sweep.json"]).json["changes"].clone();
+    assert!(changes.as_array().unwrap().iter().all(|change| change["ratio"] == 1.0), "{changes}");
+    machine.json(&["bench", "k.cl", "--sweep", "M=1,2"]).assert_finding(2, "bad-input", &["no size `M`", "N"]);
+}
+
+#[test]
+fn the_bench_tab_keeps_the_ceilings_for_the_roofline_the_tree_and_compare() {
+    let machine = Machine::with_pocl();
+    machine.write("k.cl", SCALE);
+    let mut terminal = Terminal::sized(&machine, &["k.cl"], 100, 30);
+    terminal.sees("OpenCL").press("\x1bbb").sees("GFLOP/s").sees("measures this device's ceilings");
+    terminal.press("p").sees("Memory bandwidth").press("b").sees("against the last").sees("● the kernel");
+    terminal
+        .press("s")
+        .sees("N=64..1024")
+        .press("N=64,128\r")
+        .sees("both axes")
+        .until("it ends", |terminal| !terminal.text().contains("cancels"));
+    terminal.press("e\r").sees("Wrote benchmark.json").press("a").sees("Largest group");
+    assert_eq!(
+        machine.json(&["compare", "benchmark.json", "benchmark.json"]).json["changes"].as_array().unwrap().len(),
+        2
+    );
+
+    let snapshot = machine.json(&["devices"]).json;
+    assert!(snapshot["devices"][0]["properties"]["CLTUI_PEAK_FP32"].as_u64().unwrap() > 0);
+    machine.write("own.json", snapshot.to_string());
+    let table = String::from_utf8(
+        machine.output(&["compare", "own.json", "cpu", "--everything", "--search", "bandwidth"]).stdout,
+    )
+    .unwrap();
+    assert_eq!(table.matches("GB/s").count(), 2, "{table}");
+}
+
+#[test]
+fn every_driver_says_what_its_compiler_made() {
+    let machine = Machine::with_every_driver();
+    machine.write(
+        "k.cl",
+        "kernel void k(global int *x) { local int t[100]; t[x[0]] = 1; barrier(CLK_LOCAL_MEM_FENCE); x[1] = t[x[2]]; }",
+    );
+    for code in machine.json(&["build", "k.cl", "--code", "--all"]).assert_clean().json["code"].as_array().unwrap() {
+        assert!(
+            code["kernels"][0]["local_bytes"].as_u64().unwrap() >= 400 && code["bytes"].as_u64().unwrap() > 0,
+            "{code}"
+        );
+    }
+    machine.write("k.cl", "kernel void k() { oops; }");
+    machine.json(&["build", "k.cl", "--code"]).assert_finding(1, "compile-error", &["oops"]);
+}

@@ -67,7 +67,9 @@ pub fn read(kind: Kind, text: &str) -> Option<Value> {
                 % 2
                 == 1,
         ),
-        Kind::Count | Kind::Hex | Kind::Bytes | Kind::Measure(_) => Value::Number(first()?),
+        Kind::Count | Kind::Hex | Kind::Bytes | Kind::Measure(_) | Kind::Rate(_) | Kind::Time => {
+            Value::Number(first()?)
+        }
         Kind::Extents | Kind::Counts => {
             Value::Numbers(Some(numbers(text)).filter(|all| !all.is_empty() || kind == Kind::Counts)?)
         }

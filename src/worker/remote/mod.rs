@@ -64,7 +64,7 @@ impl Hosts {
                 .map_or_else(|| Connection::open(host, context.cancelled).map(Arc::new), Ok)?;
             slot.insert(connection).clone()
         };
-        if let Job::Work(work) | Job::Reduce(work) = &mut job {
+        if let Some(work) = job.work() {
             files::carry(work, &connection, context.cancelled)?;
         }
         connection.call(job, context)
@@ -99,7 +99,9 @@ impl Hosts {
 pub(super) fn host_of(job: &Job, context: &Context) -> Option<usize> {
     let host = match job {
         Job::Work(work) if work.goal == Goal::Check => return None,
-        Job::Work(work) | Job::Reduce(work) => work.device.as_ref()?.id.host,
+        Job::Work(work) | Job::Reduce(work) | Job::Tune(work, _) | Job::Disassemble(work) => {
+            work.device.as_ref()?.id.host
+        }
         Job::Fetch(fetch) => fetch.device.host,
         Job::Peak(device) => device.id.host,
         Job::Demonstrate(order) => order.device.id.host,

@@ -3,7 +3,7 @@
 mod blame;
 mod checked;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::de::DeserializeOwned;
 
@@ -11,6 +11,7 @@ use super::job::{Event, Goal, Launched, Report, Status, Work};
 use super::pool::{self, Slot};
 use super::process::{Fault, Watch};
 use super::{Context, analysis, fault, signatures};
+use crate::bench::{self, Burst, Samples, Timing};
 use crate::device::Device;
 use crate::explain::codes::{ApiError, BUILD_PROGRAM_FAILURE, INVALID_BUILD_OPTIONS};
 use crate::explain::report::NO_REASON;
@@ -157,7 +158,9 @@ impl OnDevice<'_> {
             Request::Repeat(_) => stderr,
             _ => stdout + &stderr,
         };
-        self.report.chatter += &printed;
+        if self.report.chatter.len() < limits::OUTPUT_BYTES {
+            self.report.chatter += &printed;
+        }
         let (finding, status) = match answer {
             Ok(Ok(answer)) => return Ok(answer),
             Ok(Err(finding)) if finding.rule == Rule::Crash => (Some(finding.output(&printed)), Status::Crashed),
@@ -236,6 +239,7 @@ impl OnDevice<'_> {
             kernel: launch.kernel.clone(),
             global: launch.global.clone(),
             local: launch.local.clone(),
+            effort: launch.effort,
         });
         let clearance = self.run_checks(launch)?;
         if any_error(&self.report.findings) {
@@ -265,9 +269,26 @@ impl OnDevice<'_> {
             return Err(Status::Wrong);
         }
         if self.work.goal == Goal::Repeat {
-            self.report.samples =
-                Some(self.ask(&Request::Repeat(self.work.sampling), Phase::Uploading, Status::LaunchFailed)?);
+            self.report.samples = Some(self.sample()?);
         }
         Ok(())
+    }
+
+    fn sample(&mut self) -> Step<Samples> {
+        let (sampling, emit) = (self.work.sampling, self.context.emit);
+        let mut burst = |duration: Duration| {
+            let request = Request::Repeat(Burst { duration, is_cold: sampling.is_cold, is_first: false });
+            self.ask::<Vec<Timing>>(&request, Phase::Repeating, Status::LaunchFailed)
+        };
+        burst(bench::WARM_UP)?;
+        let (started, mut timings, mut taken) = (Instant::now(), Vec::new(), Vec::new());
+        while !sampling.is_enough(&taken, started.elapsed()) {
+            let more = burst(bench::BURST.min(sampling.budget.saturating_sub(started.elapsed())))?;
+            let times = Vec::from_iter(more.iter().map(Timing::nanoseconds));
+            taken.extend(&times);
+            timings.extend(more);
+            emit(Event::Sampled(times));
+        }
+        Ok(Samples { is_cold: sampling.is_cold, ..Samples::of(&timings) })
     }
 }

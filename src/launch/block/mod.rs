@@ -1,5 +1,7 @@
 //! Finds and reads the launch block: TOML in a comment that opens with `/* cltui`.
 
+mod tune;
+
 use std::ops::Range;
 
 use toml_edit::{Document, Item, TableLike, Value};
@@ -14,8 +16,10 @@ use crate::text;
 
 /// The newest format that this release reads. A block without `version` is version 1.
 const VERSION: i64 = 1;
-const KEYS: [&str; 11] =
-    ["version", "kernel", "options", "global", "local", "offset", "seed", "timeout", "define", "args", "expect"];
+const KEYS: [&str; 14] = [
+    "version", "kernel", "options", "global", "local", "offset", "seed", "timeout", "flops", "bytes", "define", "args",
+    "expect", "tune",
+];
 
 /// Where a block's TOML lies.
 #[derive(Clone)]
@@ -115,6 +119,9 @@ impl Block<'_> {
                 "offset" => spec.offset = Some(self.sizes(key, item)?),
                 "seed" => spec.seed = Some(self.setting(key, item)?),
                 "timeout" => spec.timeout = Some(self.setting(key, item)?),
+                "flops" => spec.flops = Some(self.setting(key, item)?),
+                "bytes" => spec.bytes = Some(self.setting(key, item)?),
+                "tune" => spec.tune = self.space(self.table(key, item)?)?,
                 "define" => spec.defines = self.defines(self.table(key, item)?)?,
                 "args" => spec.args = self.settings(self.table(key, item)?.iter())?,
                 "expect" => self.read_expectations(self.table(key, item)?, &mut spec)?,
@@ -161,18 +168,21 @@ impl Block<'_> {
         entries.map(|(key, item)| Ok((key.to_owned(), self.setting(key, item)?))).collect()
     }
 
+    fn macro_value(&self, name: &str, item: &Item) -> Result<String, Finding> {
+        match item.as_value() {
+            Some(Value::String(text)) => Ok(text.value().clone()),
+            Some(Value::Integer(_) | Value::Float(_) | Value::Boolean(_)) => {
+                Ok(self.setting(name, item)?.value.to_string())
+            }
+            _ => Err(self.fault(item, format!("the macro `{name}` must be a number or a string"))),
+        }
+    }
+
     fn defines(&self, table: &dyn TableLike) -> Result<Vec<Setting<String>>, Finding> {
-        let define = |(name, item): (&str, &Item)| {
-            let value = match item.as_value() {
-                Some(Value::String(text)) => text.value().clone(),
-                Some(Value::Integer(_) | Value::Float(_) | Value::Boolean(_)) => {
-                    self.setting(name, item)?.value.to_string()
-                }
-                _ => return Err(self.fault(item, format!("the macro `{name}` must be a number or a string"))),
-            };
-            Ok(self.placed(item, format!("{name}={value}")))
-        };
-        table.iter().map(define).collect()
+        table
+            .iter()
+            .map(|(name, item)| Ok(self.placed(item, format!("{name}={}", self.macro_value(name, item)?))))
+            .collect()
     }
 
     fn read_expectations(&self, table: &dyn TableLike, spec: &mut Spec) -> Result<(), Finding> {
@@ -238,6 +248,9 @@ mod tests {
             ("[args]\na = 'zeros(4'", 4, "`)` is missing"),
             ("seed\u{a0}= 1", 3, "no-break space"),
             ("version = 2\nnovelty = 1", 3, "Upgrade"),
+            ("[tune]\nT = []", 4, "1 to 1000 values"),
+            ("[tune]\nT = [1,\n[2]]", 5, "a number or a string"),
+            ("[tune]\nrestrict = ['T <']", 4, "a value is missing"),
             ("[expect]\nrtol = -1", 4, "0 or more"),
         ] {
             let fault = read(&format!("\n/* cltui\n{toml}\n*/"), None).unwrap_err();

@@ -1,0 +1,133 @@
+//! `cltui tune`.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use clap::Args;
+use serde_json::json;
+
+use super::args::{WorkArgs, seconds};
+use super::client::Client;
+use super::output::Output;
+use super::progress::{Progress, interruption};
+use super::work::prepare;
+use crate::compare::export;
+use crate::device::Device;
+use crate::finding::Finding;
+use crate::launch::write_back;
+use crate::source::file::{self, SourceFile};
+use crate::text;
+use crate::tune::heat::HeatMap;
+use crate::tune::{End, Fate, Limits, Tuning};
+use crate::worker::job::{Event, Goal, Job, Work};
+
+/// Rows of each kind that are printed, unless all are asked for.
+const SHOWN: usize = 10;
+
+#[derive(Args)]
+pub struct TuneArgs {
+    #[command(flatten)]
+    work: WorkArgs,
+    /// Start no candidate after this long; tuning again goes on from there [default: 120]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    budget: Option<Duration>,
+    /// Forget what an unfinished search had found
+    #[arg(long)]
+    fresh: bool,
+    /// Write the winner into the launch block
+    #[arg(long)]
+    write: bool,
+    /// Print every candidate
+    #[arg(long)]
+    everything: bool,
+    /// Also write the candidates to this file, as CSV
+    #[arg(long, value_name = "FILE")]
+    csv: Option<PathBuf>,
+}
+
+fn print(tuning: &Tuning, is_everything: bool, output: &Output) {
+    let can_win = |at: &usize| tuning.candidates[*at].fate <= Fate::Raced;
+    let (timed, failed): (Vec<usize>, Vec<usize>) = (0..tuning.candidates.len()).partition(can_win);
+    let is_shown = |(nth, at): &(usize, usize)| is_everything || *nth < SHOWN || tuning.candidates[*at].is_current;
+    let shown =
+        Vec::from_iter([timed, failed].into_iter().flat_map(|kind| kind.into_iter().enumerate().filter(is_shown)));
+    let hidden = (tuning.candidates.len() - shown.len()) as u64;
+    output.line(export::aligned(&Vec::from_iter(
+        [tuning.heading()].into_iter().chain(shown.iter().map(|(_, at)| tuning.row(*at))),
+    )));
+    if hidden > 0 {
+        output.line(format!("and {hidden} more, which --everything prints"));
+    }
+    HeatMap::of(tuning).into_iter().for_each(|map| output.line(format!("\n{map}")));
+    output.line(format!("\n{}", tuning.progress()));
+    tuning.conclusion().into_iter().for_each(|line| output.line(line));
+}
+
+/// `None` if the worker has gone.
+fn search(work: &Work, device: &Device, limits: Limits, client: &mut Client) -> Option<Tuning> {
+    let (mut progress, mut so_far) = (Progress::default(), Tuning::default());
+    let job = Job::Tune(Box::new(work.on(Some(device.clone()))), limits);
+    client.wait_for(job, &interruption(), |event| {
+        match event {
+            Event::Tuned(tuning) => return Some(*tuning),
+            Event::Progress(text) => progress.show(&text),
+            Event::Tried(news) => {
+                so_far.absorb(*news);
+                progress.show(&format!("racing: {}", so_far.progress()));
+            }
+            _ => {}
+        }
+        None
+    })
+}
+
+/// Reads the files again, since a search takes long enough for them to have been edited.
+fn write_winner(tuning: &Tuning, args: &TuneArgs) -> Result<Option<String>, Finding> {
+    let Some(winner) = tuning.winner() else { return Ok(None) };
+    let rewrite = match args.work.program.overrides().launch_file {
+        Some(path) => write_back::settings_in_launch_file(&SourceFile::read(&path)?, &winner.settings)?,
+        None => {
+            let files: Vec<SourceFile> =
+                args.work.files.iter().map(|path| SourceFile::read(path)).collect::<Result<_, _>>()?;
+            write_back::settings(&files, &files[0].name, &tuning.kernel, &winner.settings)?
+        }
+    };
+    file::edit(Path::new(&rewrite.file), "write the winner into", |text| rewrite.applied_to(text))?;
+    Ok(Some(rewrite.file))
+}
+
+pub fn run(args: &TuneArgs) -> ExitCode {
+    let common = &args.work.common;
+    let mut output = Output::new(common.json).denying_warnings(args.work.deny.is_some());
+    output.member("tunings", json!([]));
+    if (args.write || args.csv.is_some()) && (common.all || common.devices.len() > 1) {
+        return output.fail(Finding::bad_input("--write and --csv take the search of one device, and not of several"));
+    }
+    let (work, mut client) =
+        match prepare(&args.work, Goal::Run, &mut output).and_then(|work| Ok((work, Client::start(&common.hosts)?))) {
+            Ok(ready) => ready,
+            Err(finding) => return output.fail(finding),
+        };
+    let (limits, mut tunings) =
+        (Limits { budget: args.budget.unwrap_or(Limits::default().budget), is_fresh: args.fresh }, Vec::new());
+    for device in client.devices_to_use(common, &mut output) {
+        output.line(super::work::heading(&device));
+        let Some(tuning) = search(&work, &device, limits, &mut client) else { break };
+        if !tuning.candidates.is_empty() {
+            print(&tuning, args.everything, &output);
+            output.report(args.csv.iter().filter_map(|path| file::write(path, &tuning.csv()).err()));
+        }
+        output.report(tuning.findings.clone());
+        match args.write.then(|| write_winner(&tuning, args)) {
+            Some(Ok(Some(name))) => output.line(text::one_line(&format!("Wrote it into {name}."))),
+            failure => output.report(failure.and_then(Result::err)),
+        }
+        tunings.push(tuning.json(&device));
+        if tuning.end == Some(End::Interrupted) {
+            break;
+        }
+    }
+    output.member("tunings", tunings.into());
+    output.finish()
+}

@@ -1,0 +1,60 @@
+//! One timing: live while it is taken, and then with its rates and its roofline.
+
+use ratatui::Frame;
+use ratatui::layout::Constraint::{Fill, Length};
+use ratatui::layout::{Layout, Rect};
+use ratatui::text::Line;
+
+use crate::bench::{Spread, picture};
+use crate::text;
+use crate::tui::app::App;
+use crate::tui::bench::Action;
+use crate::tui::commands::Command;
+use crate::tui::view::theme;
+use crate::tui::view::widgets::{draw_lines, paragraph};
+
+/// The room that the words beside a line of bars take.
+const LABELS: u16 = 32;
+
+fn bars(samples: &[u64], width: u16) -> impl Iterator<Item = Line<'static>> {
+    picture::lines(samples, width.saturating_sub(LABELS).min(100).into()).into_iter().map(Line::raw)
+}
+
+/// Whether there was anything to draw.
+pub fn draw(frame: &mut Frame, app: &App, area: Rect) -> bool {
+    let width = area.width;
+    if let Some(activity) = app.jobs.activity() {
+        let so_far = Spread::of(&app.bench.samples).map_or(format!("{activity}…"), |spread| spread.so_far());
+        draw_lines(
+            frame,
+            paragraph(&so_far, width, theme::STRONG).into_iter().chain(bars(&app.bench.samples, width)).collect(),
+            area,
+        );
+        return true;
+    }
+    let Some((timed, samples)) =
+        app.bench.timed.as_ref().and_then(|timed| Some((timed, timed.report.samples.as_ref()?)))
+    else {
+        return false;
+    };
+    let (report, rates) = (&timed.report, timed.report.rates(&timed.origin.device));
+    let launched = report.launched.iter().map(|launched| format!("{}  {}", launched.kernel, launched.sizes()));
+    let measure = format!("The key {}", super::key(Command::Bench(Action::Peak)));
+    let parts = [
+        (Vec::from_iter(launched), theme::HEADING),
+        (Vec::from_iter(samples.summary()), theme::STRONG),
+        (app.timing_changes(timed.origin.project).to_vec(), theme::ACCENT),
+    ];
+    let mut lines = Vec::from_iter(
+        parts.iter().flat_map(|(texts, style)| texts.iter().flat_map(|text| paragraph(text, width, *style))),
+    );
+    lines.extend(bars(&samples.nanoseconds, width));
+    lines.extend(paragraph(&text::joined(report.times(), ", "), width, theme::MUTED));
+    lines.extend(rates.iter().flat_map(|rates| paragraph(&rates.lines(&measure).join("\n"), width, theme::PLAIN)));
+    let [words, picture] = Layout::vertical([Length(lines.len() as u16), Fill(1)]).areas(area);
+    draw_lines(frame, lines, words);
+    if let Some(plot) = rates.and_then(|rates| rates.roofline()) {
+        frame.render_widget(&plot, Rect { width: picture.width.min(110), height: picture.height.min(26), ..picture });
+    }
+    true
+}

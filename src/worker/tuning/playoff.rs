@@ -1,0 +1,97 @@
+//! Measures the leaders again, in turns on the same buffers, and has the fastest pass a checked launch.
+
+use std::time::Instant;
+
+use super::lane::{Lane, Setback};
+use super::reference::Reference;
+use super::screen::{screen, work_for};
+use super::{Search, Stop};
+use crate::bench::{self, Samples, Timing};
+use crate::finding::{Finding, Rule};
+use crate::tune::{Fate, race};
+use crate::worker::job::{Event, Status};
+use crate::worker::work;
+
+/// The candidate that was at work, and what befell it.
+type Mishap = (usize, Setback);
+
+impl Search<'_> {
+    fn take_turns(&self, leaders: &[usize], reference: &Reference) -> Result<Vec<Vec<u64>>, Mishap> {
+        let (mut lane, mut launches) = (Lane::new(self.device, reference, self.context), Vec::new());
+        for &at in leaders {
+            let entrant = screen(&self.tuning.candidates[at].settings, self.work, self.context);
+            let ready = entrant.and_then(|entrant| {
+                let launch = lane.prepare(at, &entrant, false)?;
+                lane.time(race::TURN, true)?;
+                lane.verify().map(|()| launch)
+            });
+            launches.push(ready.map_err(|setback| (at, setback))?);
+        }
+        leaders.last().map(|&at| lane.time(bench::WARM_UP, false).map_err(|setback| (at, setback))).transpose()?;
+        let (started, mut timings) = (Instant::now(), vec![Vec::<Timing>::new(); leaders.len()]);
+        for round in 0.. {
+            let times = Vec::from_iter(timings.iter().map(|timings| Samples::of(timings).nanoseconds));
+            let plays = race::next_round(&Vec::from_iter(times.iter().map(Vec::as_slice)), round, started.elapsed());
+            if !plays.contains(&true) {
+                return Ok(times);
+            }
+            // Each round starts with another, so that none always follows the same one.
+            for nth in (0..leaders.len()).map(|nth| (nth + round) % leaders.len()).filter(|&nth| plays[nth]) {
+                let turn = lane.enter(leaders[nth], &launches[nth]).and_then(|()| lane.time(race::TURN, false));
+                timings[nth].extend(turn.map_err(|setback| (leaders[nth], setback))?);
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    /// Whether the candidate passed.
+    fn passes_checks(&mut self, at: usize) -> Result<bool, Stop> {
+        let candidate = &mut self.tuning.candidates[at];
+        if self.checked.as_ref() == Some(&candidate.settings) {
+            return Ok(true);
+        }
+        (self.context.emit)(Event::Progress(format!("checking the fastest: {}", candidate.settings)));
+        let work = work_for(&candidate.settings, self.work).map_err(|_| Stop::Cancelled)?;
+        let report = work::perform(&work, &crate::worker::Context { emit: &drop, ..*self.context });
+        match (report.status, report.findings.iter().find(|finding| finding.is_error())) {
+            (Status::Cancelled, _) => return Err(Stop::Cancelled),
+            (_, Some(fault)) => candidate.disqualify((Fate::Faulty, Box::new(fault.clone()))),
+            (_, None) => self.tuning.findings.extend(Vec::from_iter(
+                report.findings.into_iter().filter(|finding| !self.tuning.findings.contains(finding)),
+            )),
+        }
+        Ok(self.tuning.candidates[at].fate != Fate::Faulty)
+    }
+
+    pub(super) fn play_off(&mut self, reference: &Reference) -> Result<(), Stop> {
+        let raced = Vec::from_iter(self.tuning.candidates.iter().map(|each| each.spread().map(|spread| spread.median)));
+        loop {
+            let leaders = race::leaders(&self.tuning.candidates);
+            if leaders.is_empty() {
+                let finding = Finding::error(Rule::WrongResult, "no candidate ran and gave the right outputs");
+                return Err(Stop::Failed(vec![finding.help("The table says what became of each.")]));
+            }
+            (self.context.emit)(Event::Progress(format!("measuring the {} leaders again", leaders.len())));
+            match self.take_turns(&leaders, reference) {
+                Ok(times) => {
+                    leaders.iter().zip(times).for_each(|(&at, times)| self.tuning.candidates[at].times = times)
+                }
+                Err((at, setback)) => {
+                    self.tuning.candidates[at].disqualify(setback.verdict()?);
+                    continue;
+                }
+            }
+            while let Some(favourite) = race::favourite(&self.tuning.candidates, &leaders) {
+                if self.passes_checks(favourite)? {
+                    race::crown(&mut self.tuning.candidates, &leaders, favourite);
+                    self.tuning.raced_ns = raced[favourite];
+                    return Ok(());
+                }
+                // Now that it is out, one that was not among the leaders may be the fastest.
+                if race::leaders(&self.tuning.candidates).first().is_none_or(|first| !leaders.contains(first)) {
+                    break;
+                }
+            }
+        }
+    }
+}
