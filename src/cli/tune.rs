@@ -116,7 +116,7 @@ pub fn run(args: &TuneArgs) -> ExitCode {
         let Some(tuning) = search(&work, &device, limits, &mut client) else { break };
         if !tuning.candidates.is_empty() {
             print(&tuning, args.everything, &output);
-            output.report(args.csv.iter().filter_map(|path| file::write(path, &tuning.csv()).err()));
+            output.report(args.csv.iter().filter_map(|path| file::write(path, tuning.csv()).err()));
         }
         output.report(tuning.findings.clone());
         match args.write.then(|| write_winner(&tuning, args)) {

@@ -41,6 +41,7 @@ pub struct Session {
     checked_program: Option<Program>,
     /// The programs of a search.
     seats: std::collections::BTreeMap<usize, Program>,
+    handles: mistakes::Handles,
     open: Option<OpenDevice>,
 }
 
@@ -94,6 +95,7 @@ impl Session {
             program: None,
             checked_program: None,
             seats: Default::default(),
+            handles: Default::default(),
             open: None,
         }
     }
