@@ -18,8 +18,8 @@ use crate::course::{Course, diff};
 use crate::device::{Device, Host, select};
 use crate::finding::{Finding, Rule, Severity};
 use crate::source::file::SourceFile;
-use crate::text::one_line;
-use crate::tui;
+use crate::text::{self, one_line};
+use crate::{markdown, tui};
 
 #[derive(Args)]
 pub struct LearnArgs {
@@ -159,7 +159,9 @@ fn list(course: &Course, desk: &Desk, next: usize, output: &mut Output) {
 
 fn show(lesson: &Lesson, desk: &mut Desk, output: &mut Output) -> Result<(), Finding> {
     let path = desk.kernel(lesson)?;
-    output.line(format!("\n{}\n\nTask: {}\nYour kernel: {}", lesson.page.trim(), lesson.task, path.display()));
+    let lines = markdown::lines(&lesson.page, 76).into_iter();
+    let page = text::joined(lines.map(|line| String::from_iter(line.into_iter().map(|span| span.text))), "\n");
+    output.line(format!("\n{page}\n\nTask: {}\nYour kernel: {}", lesson.task, path.display()));
     output.member("text", json!(lesson.page));
     output.member("task", json!(lesson.task));
     desk.update(lesson, |_| ())

@@ -82,9 +82,12 @@ fn said(report: &Report) -> String {
             format!("The build fails with {code}. Its log is empty.")
         }
         (Status::BuildFailed, Some(code)) => format!("The build fails with {code}. Its log:\n{log}"),
-        (Status::Ok | Status::Wrong, _) if log.is_empty() => "No error: it builds and runs.".to_owned(),
-        (Status::Ok | Status::Wrong, _) => format!("No error: it builds and runs. The build's log:\n{log}"),
-        (Status::Faulty, _) => "No error: it builds and runs.".to_owned(),
+        // `Faulty` is a simulator's own report, which it has printed.
+        (Status::Ok | Status::Wrong | Status::Faulty, _) => {
+            let results = if report.status == Status::Ok { ", and the results are right" } else { "" };
+            let heading = if log.is_empty() { "" } else { " The build's log:\n" };
+            format!("No error: it builds and runs{results}.{heading}{log}")
+        }
         (_, Some(code)) => format!("It builds, and then the launch fails with {code}."),
         (_, None) => format!("No error code: {message}."),
     }

@@ -57,7 +57,7 @@ fn a_hard_coded_answer_fails_on_the_next_input() {
     let start = lesson_file("01-first-kernel", "start.cl");
     let expected = start.lines().rfind(|line| line.starts_with("out = [")).unwrap();
     let table = format!("(0); int known[] = {{{}}};", &expected[7..expected.len() - 1]);
-    let answer = grade(&machine, "1", &start.replace("(0)\n", &table).replace("2 * in[i]", "known[i]"));
+    let answer = grade(&machine, "1", &start.replace("(0)\n", &table).replace("2 * input[i]", "known[i]"));
     answer.assert_finding(1, "wrong-result", &["out["]);
     assert_eq!((&answer.json["grade"], &answer.json["inputs_passed"]), (&"failed".into(), &1.into()));
 }
@@ -69,7 +69,7 @@ fn neither_the_launch_block_nor_a_comment_can_make_a_fault_pass() {
     smaller.assert_finding(1, "out-of-bounds", &["work-item 10"]);
     smaller.assert_finding(1, "bad-input", &["`global`, `local`", "does not count"]);
 
-    let silenced = start.replace("-in[i];", "-in[i]; // cltui: allow out-of-bounds");
+    let silenced = start.replace("-input[i];", "-input[i]; // cltui: allow out-of-bounds");
     grade(&machine, "bounds", &silenced).assert_finding(1, "out-of-bounds", &[]);
     let printing = lesson_file("15-printf", "start.cl").replace("out[i]);", "out[i]); // cltui: allow printf-format");
     machine.write("printing.h", printing);
@@ -283,12 +283,12 @@ fn the_first_starts_line_stays_away_once_dismissed() {
 fn the_tab_saves_as_one_types_and_follows_an_outside_editor() {
     let (machine, own) = (with_oclgrind(), format!("{DESK}/bounds.cl"));
     let mut terminal = Terminal::start(&machine, &["learn", "bounds"]);
-    terminal.sees("spare work-items").press(F5).sees("work-item 10 reads in[10]").press("/*typed*/");
+    terminal.sees("spare work-items").press(F5).sees("work-item 10 reads input[10]").press("/*typed*/");
     eventually("the edit is in the file", || machine.read(&own).contains("/*typed*/"));
     machine.write(&own, lesson_file("05-bounds", "solution.cl"));
     terminal.sees("if (i < n)").press(F5).sees("Passed");
     // A pass is of one text only.
-    terminal.press(ESC).press("x").sees("Task:");
+    terminal.press(ESC).press("x").sees("You have passed before");
 }
 
 #[test]

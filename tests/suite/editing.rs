@@ -157,11 +157,15 @@ fn random_keys_never_bring_the_session_down() {
         "\x1b[<65;30;5M",
         "\x1b[200~日本\n\x1b[201~",
     ];
-    let machine = Machine::without_drivers();
-    let mut terminal = Terminal::start(&machine, &[]);
-    let mut random = rand_xoshiro::SplitMix64::seed_from_u64(1);
-    for _ in 0..4000 {
-        terminal.press(keys[random.next_u64() as usize % keys.len()]).receive(std::time::Duration::from_millis(2));
+    let of_the_course =
+        ["\x1bl", "\x1bl", "\x1bi", "\x1bu", "\x1bk", "\x1bn", "\x1bp", "\x1bz", "\x1bs", "\x1bc", "\x1b[15~", "r"];
+    for (args, keys) in [(&[][..], keys.to_vec()), (&["learn"], [&keys[..], &of_the_course].concat())] {
+        let machine = Machine::without_drivers();
+        let mut terminal = Terminal::start(&machine, args);
+        let mut random = rand_xoshiro::SplitMix64::seed_from_u64(1);
+        for _ in 0..4000 {
+            terminal.press(keys[random.next_u64() as usize % keys.len()]).receive(std::time::Duration::from_millis(2));
+        }
+        assert_eq!(terminal.signal("TERM").ends(), 143, "{}", terminal.text());
     }
-    assert_eq!(terminal.signal("TERM").ends(), 143, "{}", terminal.text());
 }

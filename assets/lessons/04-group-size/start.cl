@@ -1,7 +1,7 @@
-kernel void square(global const int *in, global int *out, int n) {
+kernel void square(global const int *input, global int *out, int n) {
     size_t i = get_global_id(0);
     if (i < n)
-        out[i] = in[i] * in[i];
+        out[i] = input[i] * input[i];
 }
 
 /* cltui
@@ -9,9 +9,9 @@ global  = [10]
 local   = [4]
 options = "-cl-std=CL1.2"
 [args]
-in  = [8, 3, 4, 9, 9, 4, 1, 4, 1, 8]
-out = "zeros(10)"
-n   = 10
+input = [8, 3, 4, 9, 9, 4, 1, 4, 1, 8]
+out   = "zeros(10)"
+n     = 10
 [expect]
 out = [64, 9, 16, 81, 81, 16, 1, 16, 1, 64]
 */

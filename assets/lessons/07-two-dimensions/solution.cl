@@ -1,14 +1,15 @@
-kernel void invert(global const int *in, global int *out, int width) {
+kernel void invert(global const int *input, global int *out,
+                   int width) {
     size_t x = get_global_id(0);
     size_t y = get_global_id(1);
     size_t i = y * width + x;
-    out[i] = 9 - in[i];
+    out[i] = 9 - input[i];
 }
 
 /* cltui
 global = [5, 3]
 [args]
-in    = [6, 4, 8, 7, 3, 3, 2, 8, 3, 4, 1, 8, 6, 6, 2]
+input = [6, 4, 8, 7, 3, 3, 2, 8, 3, 4, 1, 8, 6, 6, 2]
 out   = "zeros(15)"
 width = 5
 [expect]

@@ -1,14 +1,14 @@
-kernel void roots(global const float *in, global float *out) {
+kernel void roots(global const float *input, global float *out) {
     size_t i = get_global_id(0);
-    float size = fabsf(in[i]);
+    float size = fabsf(input[i]);
     out[i] = sqrtf(size);
 }
 
 /* cltui
 global = [6]
 [args]
-in  = [-81.0, -4.0, 4.0, 36.0, -1.0, -64.0]
-out = "zeros(6)"
+input = [-81.0, -4.0, 4.0, 36.0, -1.0, -64.0]
+out   = "zeros(6)"
 [expect]
 out = [9.0, 2.0, 2.0, 6.0, 1.0, 8.0]
 */

@@ -1,12 +1,13 @@
-kernel void flip(global const int *in, global int *out, bool negate) {
+kernel void flip(global const int *input, global int *out,
+                 bool negate) {
     size_t i = get_global_id(0);
-    out[i] = negate ? -in[i] : in[i];
+    out[i] = negate ? -input[i] : input[i];
 }
 
 /* cltui
 global = [8]
 [args]
-in     = [7, 6, 6, 6, 6, 4, 1, 7]
+input  = [7, 6, 6, 6, 6, 4, 1, 7]
 out    = "zeros(8)"
 negate = 1
 [expect]

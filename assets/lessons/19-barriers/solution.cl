@@ -1,7 +1,7 @@
-kernel void reverse(global const int *in, global int *out) {
+kernel void reverse(global const int *input, global int *out) {
     local int tile[4];
     size_t i = get_global_id(0), me = get_local_id(0);
-    tile[me] = in[i];
+    tile[me] = input[i];
     barrier(CLK_LOCAL_MEM_FENCE);
     out[i] = tile[3 - me];
 }
@@ -10,8 +10,8 @@ kernel void reverse(global const int *in, global int *out) {
 global = [8]
 local  = [4]
 [args]
-in  = [8, 6, 3, 8, 3, 2, 9, 4]
-out = "zeros(8)"
+input = [8, 6, 3, 8, 3, 2, 9, 4]
+out   = "zeros(8)"
 [expect]
 out = [8, 3, 6, 8, 4, 9, 2, 3]
 */

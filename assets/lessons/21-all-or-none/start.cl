@@ -1,10 +1,10 @@
-kernel void rebase(global const int *in, global int *out, int n) {
+kernel void rebase(global const int *input, global int *out, int n) {
     local int first;
     size_t i = get_global_id(0);
     if (i >= n) return;
-    if (get_local_id(0) == 0) first = in[i];
+    if (get_local_id(0) == 0) first = input[i];
     barrier(CLK_LOCAL_MEM_FENCE);
-    out[i] = in[i] - first;
+    out[i] = input[i] - first;
 }
 
 /* cltui
@@ -12,9 +12,9 @@ global  = [8]
 local   = [4]
 timeout = 5
 [args]
-in  = [7, 8, 2, 4, 4, 7]
-out = "zeros(6)"
-n   = 6
+input = [7, 8, 2, 4, 4, 7]
+out   = "zeros(6)"
+n     = 6
 [expect]
 out = [0, 1, -5, -3, 0, 3]
 */

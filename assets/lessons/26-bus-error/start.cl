@@ -1,10 +1,10 @@
 #define VALUES 131072
-
-kernel void distinct(global const int *in, global int *out, int width) {
+kernel void distinct(global const int *input, global int *out,
+                     int width) {
     size_t row = get_global_id(0);
     int seen[VALUES], count = 0;
     for (int v = 0; v < VALUES; v++) seen[v] = 0;
-    for (int x = 0; x < width; x++) seen[in[row * width + x]] = 1;
+    for (int x = 0; x < width; x++) seen[input[row * width + x]] = 1;
     for (int v = 0; v < VALUES; v++) count += seen[v];
     out[row] = count;
 }
@@ -14,7 +14,7 @@ global = [64]
 local  = [64]
 seed   = 0
 [args]
-in    = "random(64 * 20)"
+input = "random(64 * 20)"
 out   = "zeros(64)"
 width = 20
 [expect]

@@ -1,13 +1,13 @@
-kernel void look_up(global const int *in, global const int *table,
+kernel void look_up(global const int *input, global const int *table,
                     global int *out) {
     size_t i = get_global_id(0);
-    out[i] = table[in[i]] + 1;
+    out[i] = table[input[i]] + 1;
 }
 
 /* cltui
 global = [6]
 [args]
-in    = [14052, 2069, 9316, 15235, 15755, 16884]
+input = [14052, 2069, 9316, 15235, 15755, 16884]
 table = "iota(20000)"
 out   = "zeros(6)"
 [expect]

@@ -1,6 +1,9 @@
 int depth(global const int *parent, int node) {
     int steps = 0;
-    for (; parent[node] >= 0; node = parent[node]) steps++;
+    while (parent[node] >= 0) {
+        node = parent[node];
+        steps++;
+    }
     return steps;
 }
 

@@ -73,6 +73,9 @@ impl App {
                 self.editor().type_char(c);
                 self.offer_completion(was_choosing && crate::source::lexer::is_word_char(c));
             }
+            (None, Some(_)) if matches!(self.focus, Pane::Lesson | Pane::Answer) => {
+                self.say(format!("To type, go to the kernel with {}.", commands::key_of(Command::NextPane)))
+            }
             _ => {}
         }
     }

@@ -56,9 +56,11 @@ pub fn draw(frame: &mut Frame, app: &mut App, mut area: Rect) {
     let findings = app.project().findings();
     let placed = findings.iter().filter_map(|finding| Some((finding.place.clone()?, finding.severity)));
     let marks: Vec<(Place, Severity)> = placed.filter(|(place, _)| place.file == document.name).collect();
+    // A lesson's kernel is to be seen whole, in a pane that just holds it.
+    let margin = if document.is_lesson { 0 } else { ROW_MARGIN };
     app.targets.push((text, Target::Text));
     let editor = &mut app.documents[app.active].editor;
-    follow_cursor(editor, text);
+    follow_with_margin(editor, text, margin);
     for (at, index) in (editor.viewport.top..editor.lines().len()).take(text.height.into()).enumerate() {
         let here = || marks.iter().filter(|(place, _)| place.line == index + 1);
         let plain =
@@ -121,12 +123,16 @@ fn scrolled(start: usize, position: usize, size: usize, margin: usize) -> usize 
 }
 
 pub fn follow_cursor(editor: &mut Editor, area: Rect) {
+    follow_with_margin(editor, area, ROW_MARGIN)
+}
+
+fn follow_with_margin(editor: &mut Editor, area: Rect, margin: usize) {
     let ((row, index), rows) = (editor.cursor(), editor.lines().len());
     let column = layout::column_of(&editor.lines()[row], index);
     let (viewport, height, width) = (&mut editor.viewport, usize::from(area.height), usize::from(area.width));
     viewport.height = height;
     if !viewport.is_free {
-        viewport.top = scrolled(viewport.top, row, height, ROW_MARGIN);
+        viewport.top = scrolled(viewport.top, row, height, margin);
         viewport.left =
             if column + COLUMN_MARGIN < width { 0 } else { scrolled(viewport.left, column, width, COLUMN_MARGIN) };
     }

@@ -39,10 +39,13 @@ fn findings(app: &App, learn: &Learn, checked: Option<&Checked>, width: u16) -> 
     let has_passed = checked.is_some_and(|checked| checked.grade == Grade::Passed);
     let is_unchecked = checked.is_some_and(|checked| checked.grade == Grade::Unchecked);
     let mut found = app.project().findings();
-    found.retain(|finding| finding.severity != Severity::Note || is_unchecked || finding.rule == Rule::BadInput);
+    let is_to_the_point = |rule: Rule| is_unchecked || [Rule::BadInput, learn.lesson().rule].contains(&rule);
+    found.retain(|finding| finding.severity != Severity::Note || is_to_the_point(finding.rule));
     // Wrong results come after what causes them, and only for the text that gave them.
     found.retain(|finding| finding.rule != Rule::WrongResult || checked.is_some());
     found.sort_by_key(|finding| finding.rule == Rule::WrongResult);
+    // A read and a write with one bad index are one thing to mend.
+    found.dedup_by(|later, earlier| later.rule == earlier.rule && later.is_on_line_of(earlier));
     let is_new_advice = |at: usize| at == 0 || found[at - 1].help != found[at].help;
     let mut lines: Lines = (0..found.len()).flat_map(|at| finding(found[at], is_new_advice(at), width)).collect();
     let Some(checked) = checked else {

@@ -21,9 +21,9 @@ const PAGE: (u16, u16) = (80, 20);
 const STEPS: [(Stage, &str); 4] =
     [(Stage::Read, "read"), (Stage::SeeBare, "bare driver"), (Stage::SeeCheck, "cltui"), (Stage::Mend, "mend")];
 
-fn steps(stage: Stage) -> Line<'static> {
+fn steps(stage: Stage, saw_bare: bool) -> Line<'static> {
     let step = |(step, name): (Stage, &str)| match step {
-        _ if step < stage => Span::styled(format!(" ✔ {name} "), theme::GOOD),
+        _ if step < stage && (saw_bare || step != Stage::SeeBare) => Span::styled(format!(" ✔ {name} "), theme::GOOD),
         _ if step == stage => Span::styled(format!(" ▶ {name} "), theme::HEADING),
         _ => Span::styled(format!(" · {name} "), theme::MUTED),
     };
@@ -32,8 +32,9 @@ fn steps(stage: Stage) -> Line<'static> {
 
 fn guide(app: &App, learn: &Learn, stage: Stage) -> String {
     let (enter, check, task) = (key_of(Command::Activate), key_of(Command::Run), &learn.lesson().task);
+    let onward = key_of(Command::Learn(Action::Next));
     let is_outside = matches!(app.focus, Pane::Lesson | Pane::Answer);
-    let next = learn.following().map(|at| format!("lesson {}, {}", at + 1, learn.course.lessons[at].title));
+    let next = learn.following().map(|at| format!("lesson {}: {}", at + 1, learn.course.lessons[at].title));
     match (stage, next) {
         (Stage::Read | Stage::SeeBare, _) => {
             let key = if is_outside { enter } else { key_of(Command::Learn(Action::Bare)) };
@@ -44,12 +45,15 @@ fn guide(app: &App, learn: &Learn, stage: Stage) -> String {
             format!("Next: {} shows what cltui says about the same kernel.", if is_outside { enter } else { check })
         }
         (Stage::Mend, _) if is_outside => format!("Next: {enter} goes back to the kernel."),
+        (Stage::Mend, _) if learn.record().passed => {
+            format!("You have passed before. {check} checks this text; {onward} opens the next lesson.")
+        }
         (Stage::Mend, _) => format!("Task: {task} Then {check}."),
-        (Stage::Done, Some(next)) if is_outside => format!("Next: {enter} opens {next}."),
+        (Stage::Done, Some(next)) if is_outside => format!("Next: {enter} opens {next}"),
         (Stage::Done, None) => {
             format!("You have passed every lesson. {} goes to the workbench.", key_of(Command::ToggleLearn))
         }
-        (Stage::Done, Some(_)) => format!("Passed. {} opens the next lesson.", key_of(Command::Learn(Action::Next))),
+        (Stage::Done, Some(_)) => format!("Passed. {onward} opens the next lesson."),
     }
 }
 
@@ -62,7 +66,9 @@ pub fn surround(frame: &mut Frame, app: &App, body: Rect) -> Rect {
     };
     let [top, panes, bottom] =
         Layout::vertical([Length(1), Fill(1), Length((guide.len() as u16).min(body.height / 5))]).areas(body);
-    let steps = Some(steps(stage)).filter(|steps| 2 * steps.width() <= usize::from(top.width) + 8).unwrap_or_default();
+    let steps = Some(steps(stage, learn.record().saw_bare))
+        .filter(|steps| 2 * steps.width() <= usize::from(top.width) + 8)
+        .unwrap_or_default();
     let place = format!("{}/{} {}", learn.at + 1, learn.course.lessons.len(), learn.lesson().title);
     let room = usize::from(top.width).saturating_sub(steps.width() + 1);
     frame.render_widget(Line::styled(padded(clipped(&place, room)), theme::STRONG), top);
@@ -125,6 +131,16 @@ pub fn draw_page(frame: &mut Frame, app: &mut App, area: Rect) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_keys_that_lessons_name_are_the_tables() {
+        let lessons = crate::course::built_in().unwrap();
+        let words = |id: &str| lessons.iter().find(|it| it.id == id).map(|it| format!("{}{}", it.page, it.afterword));
+        assert!(words("not-your-code").unwrap().contains(key_of(Command::Doctor)));
+        let tuning = [crate::tui::bench::Action::Tune, crate::tui::bench::Action::WriteWinner];
+        let [tune, write] = tuning.map(|action| key_of(Command::Bench(action)));
+        assert!([tune, &format!("`{write}`")].iter().all(|key| words("tuning").unwrap().contains(key)));
+    }
 
     #[test]
     fn each_page_and_task_fits_the_smallest_usual_terminal() {
