@@ -15,6 +15,10 @@ pub const INVALID_BUILD_OPTIONS: i32 = -43;
 pub const PLATFORM_NOT_FOUND: i32 = -1001;
 pub const PLATFORM_NOT_FOUND_NAME: &str = "CL_PLATFORM_NOT_FOUND_KHR";
 pub const NO_LOADER: i32 = -2000;
+pub const NO_FUNCTION: i32 = -2001;
+
+/// Not among [`CODES`], which are all failures.
+pub const SUCCESS: Code = Code { name: "CL_SUCCESS", number: 0, meaning: "the call was accepted", advice: "" };
 
 pub struct Code {
     /// Empty for the codes that no header names.
@@ -33,6 +37,25 @@ pub static CODES: LazyLock<Vec<Code>> = LazyLock::new(|| {
 
 pub fn by_number(number: i32) -> Option<&'static Code> {
     CODES.iter().find(|code| code.number == number)
+}
+
+/// "CL_INVALID_VALUE (-30)", or "error -9999".
+pub fn spelled(number: i32) -> String {
+    match by_number(number).filter(|code| !code.name.is_empty()) {
+        Some(code) => format!("{} ({number})", code.name),
+        None if number == SUCCESS.number => SUCCESS.name.to_owned(),
+        None => format!("error {number}"),
+    }
+}
+
+pub fn rule_of(number: i32) -> Rule {
+    match number {
+        -55..=-53 | -63 => Rule::WorkGroupSize,
+        -52..=-49 => Rule::ArgumentMismatch,
+        -4 | -61 => Rule::BufferSize,
+        BUILD_PROGRAM_FAILURE => Rule::CompileError,
+        _ => Rule::ApiError,
+    }
 }
 
 /// A fault of the whole machine, which every driver's helper meets alike.
@@ -63,14 +86,7 @@ impl ApiError {
 
     /// Call, name, number and meaning, under the rule that fits the code.
     pub fn finding(&self) -> Finding {
-        let rule = match self.number {
-            -55..=-53 | -63 => Rule::WorkGroupSize,
-            -52..=-49 => Rule::ArgumentMismatch,
-            -4 | -61 => Rule::BufferSize,
-            BUILD_PROGRAM_FAILURE => Rule::CompileError,
-            _ => Rule::ApiError,
-        };
-        self.finding_under(rule)
+        self.finding_under(rule_of(self.number))
     }
 
     pub fn finding_under(&self, rule: Rule) -> Finding {
@@ -78,10 +94,7 @@ impl ApiError {
             ("the code is not a standard one", "Look for it in the vendor's headers or release notes."),
             |code| (code.meaning, code.advice),
         );
-        let code = match self.name() {
-            Some(name) => format!("{name} ({})", self.number),
-            None => format!("error {}", self.number),
-        };
+        let code = spelled(self.number);
         let mut finding = Finding::error(rule, format!("{} failed with {code}: {meaning}", self.call));
         finding.code = Some(self.code());
         finding.help(advice)

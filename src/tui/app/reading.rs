@@ -1,19 +1,137 @@
 //! Opens the manual, and takes its keys.
 
-use crossterm::event::KeyEvent;
+use crossterm::event::{KeyCode, KeyEvent};
 
 use super::App;
-use crate::manual::demonstration::Demonstration;
-use crate::tui::reader::Reader;
+use crate::finding::Finding;
+use crate::manual::demonstration::{Demonstration, Order};
+use crate::manual::{self, Page};
+use crate::text;
+use crate::tui::commands::{self, Command, Pane, key_of};
+use crate::tui::editor::Motion;
+use crate::tui::overlay::Overlay;
+use crate::tui::reader::{Reader, Reading, Scroll, Showing};
 use crate::worker::JobId;
+use crate::worker::job::Job;
 
 impl App {
-    pub(super) fn open_manual(&mut self) {}
+    pub(super) fn open_manual(&mut self) {
+        self.read(Vec::new());
+    }
 
-    pub(super) fn explain_finding(&mut self) {}
+    fn read(&mut self, pages: Vec<&'static Page>) {
+        self.overlays.push(Overlay::Reader(Box::new(Reader::new(pages, self.jobs.device().cloned()))));
+    }
+
+    /// The one on the cursor's line, or else the selected one.
+    pub(super) fn explain_finding(&mut self) {
+        let (all, line) = (self.project().findings(), self.document().editor.cursor().0 + 1);
+        let is_here = |finding: &&Finding| {
+            self.focus == Pane::Editor
+                && finding.place.as_ref().is_some_and(|place| place.line == line && place.file == self.document().name)
+        };
+        let selected = self.selected_finding();
+        let here = selected.into_iter().chain(all.iter().copied()).find(is_here);
+        match here.or(selected).or(all.first().copied()) {
+            Some(finding) => self.read(manual::pages_of(finding)),
+            None => self.say(format!("There are no findings; {} searches the manual.", key_of(Command::Manual))),
+        }
+    }
 
     /// `reader` has been taken off the stack of overlays, and goes back on if it stays open.
-    pub(super) fn key_in_reader(&mut self, _reader: Box<Reader>, _key: KeyEvent) {}
+    pub(super) fn key_in_reader(&mut self, mut reader: Box<Reader>, key: KeyEvent) {
+        // A driver may have answered since the last key.
+        reader.device = self.jobs.device().cloned();
+        let stays_open = match reader.reading.take() {
+            Some(reading) => {
+                reader.has_list |= wants_list(key);
+                reader.reading = self.key_in_page(reading, key);
+                reader.reading.is_some() || reader.has_list
+            }
+            None => self.key_in_contents(&mut reader, key),
+        };
+        if stays_open {
+            self.overlays.push(Overlay::Reader(reader));
+        }
+    }
 
-    pub(super) fn on_demonstrated(&mut self, _id: JobId, _demonstration: Demonstration) {}
+    /// Says whether the manual stays open.
+    fn key_in_contents(&mut self, reader: &mut Reader, key: KeyEvent) -> bool {
+        match commands::lookup(key, Pane::Editor) {
+            Some(Command::Cancel | Command::Manual) => return false,
+            Some(Command::Move(motion @ (Motion::Up | Motion::Down | Motion::PageUp | Motion::PageDown))) => {
+                reader.row.go(motion, reader.matches.len())
+            }
+            _ if key.code == KeyCode::Enter => {
+                reader.reading = Reading::new(Vec::from_iter(reader.matches.get(reader.row.index).copied()))
+            }
+            _ if self.edit_line(&mut reader.input, key) => reader.filter(),
+            _ => {}
+        }
+        true
+    }
+
+    /// Gives the page back, unless the key closes it.
+    fn key_in_page(&mut self, mut reading: Reading, key: KeyEvent) -> Option<Reading> {
+        let mut scroll = |motion: Motion| {
+            let Scroll { cursor, lines } = reading.visible_scroll();
+            cursor.scroll(motion, *lines)
+        };
+        match (commands::lookup(key, Pane::Editor), commands::typed(key)) {
+            _ if wants_list(key) => {
+                self.stop_showing(&mut reading);
+                return None;
+            }
+            (Some(Command::Cancel), _) | (_, Some('q')) => return self.stop_showing(&mut reading).then_some(reading),
+            (Some(Command::Move(motion)), _) => scroll(motion),
+            (Some(Command::Copy), _) => self.copy(reading.markdown(self.jobs.device())),
+            (_, Some(' ')) => scroll(Motion::PageDown),
+            (_, Some('s')) => self.start_showing(&mut reading),
+            _ if matches!(key.code, KeyCode::Tab | KeyCode::BackTab) => {
+                self.stop_showing(&mut reading);
+                reading.turn(key == KeyCode::Tab.into());
+            }
+            _ => {}
+        }
+        Some(reading)
+    }
+
+    fn start_showing(&mut self, reading: &mut Reading) {
+        let page = reading.pages[0];
+        match self.jobs.device().cloned() {
+            _ if !page.can_be_shown() => self.say("This page has no mistake that cltui can make for you."),
+            None => self.say("There is no device to make the calls on."),
+            Some(device) => {
+                self.stop_showing(reading);
+                let markdown = format!("Making the calls on {}…", text::markdown(&device.title()));
+                let job =
+                    self.jobs.worker.submit(Job::Demonstrate(Box::new(Order { device, page: page.name.clone() })));
+                reading.showing = Some(Showing { job: Some(job), markdown, scroll: Scroll::default() });
+            }
+        }
+    }
+
+    /// Says whether anything was being shown.
+    fn stop_showing(&self, reading: &mut Reading) -> bool {
+        reading.showing.take().map(|showing| showing.job.map(|job| self.jobs.worker.cancel(job))).is_some()
+    }
+
+    pub(super) fn on_demonstrated(&mut self, id: JobId, demonstration: Demonstration) {
+        for overlay in &mut self.overlays {
+            if let Overlay::Reader(reader) = overlay
+                && let Some(showing) = reader.reading.as_mut().and_then(|reading| reading.showing.as_mut())
+                && showing.job.take_if(|job| *job == id).is_some()
+            {
+                showing.markdown = demonstration.markdown();
+                if let Some(trouble) = &demonstration.trouble {
+                    let (message, help) = (&trouble.message, trouble.help.as_deref().unwrap_or_default());
+                    showing.markdown += &format!("**Not shown:** {}. {help}", text::markdown(message));
+                }
+            }
+        }
+    }
+}
+
+fn wants_list(key: KeyEvent) -> bool {
+    commands::typed(key) == Some('/') || commands::lookup(key, Pane::Editor) == Some(Command::Manual)
 }
