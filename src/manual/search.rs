@@ -8,7 +8,7 @@ use crate::text;
 
 /// Longer queries are cut, which keeps comparing them quick.
 const QUERY_CHARS: usize = 200;
-const SUGGESTIONS: usize = 5;
+const SUGGESTIONS: usize = 3;
 const VENDOR_ENDINGS: [&str; 4] = ["_khr", "_ext", "_intel", "_arm"];
 
 /// Without letter case, `CL_`, or a difference between `_`, `-` and a space.
@@ -72,15 +72,15 @@ pub fn near(what: &str) -> Vec<&'static Page> {
 }
 
 pub fn no_such_page(what: &str) -> Finding {
-    let mut names: Vec<String> = Vec::new();
-    let mentioning = if key(what).is_empty() { Vec::new() } else { containing(what) };
-    for page in near(what).into_iter().chain(mentioning) {
-        let number = page.number.filter(|number| page.name != number.to_string());
-        let name = format!("`{}`{}", page.name, number.map(|number| format!(" ({number})")).unwrap_or_default());
-        if names.len() < SUGGESTIONS && !names.contains(&name) {
-            names.push(name);
-        }
+    let mut likely = near(what);
+    if likely.is_empty() && !key(what).is_empty() {
+        likely = containing(what);
     }
+    let named = |page: &&Page| match page.number.filter(|number| page.name != number.to_string()) {
+        Some(number) => format!("`{}` ({number})", page.name),
+        None => format!("`{}`", page.name),
+    };
+    let names = Vec::from_iter(likely.iter().take(SUGGESTIONS).map(named));
     let mut finding =
         Finding::bad_input(format!("the manual has no page for `{}`", text::one_line(&text::shortened(what, 80))));
     if !names.is_empty() {

@@ -41,8 +41,9 @@ pub struct Scroll {
 }
 
 impl Reading {
-    pub fn new(mut pages: Vec<&'static Page>) -> Option<Self> {
-        for page in pages.first()?.see_also() {
+    pub fn new(wanted: Vec<&'static Page>) -> Option<Self> {
+        let mut pages: Vec<&Page> = Vec::new();
+        for page in wanted.iter().copied().chain(wanted.first()?.see_also()) {
             if pages.iter().all(|other| other.name != page.name) {
                 pages.push(page);
             }

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::common::terminal::{ESC, Terminal};
-use crate::common::{Machine, ROOT};
+use crate::common::server::Server;
+use crate::common::terminal::{ESC, Terminal, ctrl};
+use crate::common::{Machine, ROOT, telling};
 
 /// A listing whose fence says `c wrong run --races`, `c wrong=OUTCOME host` or `c repaired check`.
 struct Example {
@@ -210,12 +211,28 @@ fn one_key_leads_from_a_finding_to_its_page_and_another_shows_the_mistake() {
 }
 
 #[test]
+fn a_finding_of_the_compare_tab_leads_to_its_page() {
+    let machine = Machine::with_pocl().with_driver("oclgrind");
+    machine.write("k.cl", telling("kernel void k(global int *out) { out[get_global_id(0)] = IS_POCL; }"));
+    let mut terminal = Terminal::start(&machine, &["k.cl"]);
+    terminal.sees("OpenCL 3").press(&ctrl('e')).sees("1024 differ");
+    terminal.press("\x1by").sees("Manual: devices-disagree");
+}
+
+#[test]
+fn a_mistake_is_shown_on_another_machine() {
+    let server = Server::start(Machine::without_drivers().with_driver("oclgrind"));
+    let text = text_of(&server.known_to(Machine::without_drivers()), &["-46", "--show", "--host", "far"]);
+    assert!(text.contains("on far") && text.contains("→ CL_INVALID_KERNEL_NAME (-46)"), "{text}");
+}
+
+#[test]
 fn the_session_searches_the_manual_without_a_driver() {
     let machine = Machine::without_drivers();
     let mut terminal = Terminal::start(&machine, &[]);
     terminal.press("\x1bhmemmove").sees("1 page;").press("\r").sees("Manual: CL_MEM_COPY_OVERLAP");
     terminal.press("s").sees("There is no device");
     terminal.resize(30, 8);
-    terminal.press("/").sees("> memmove").press("zz").sees("Nothing matches.").press("\r").press("\x11");
+    terminal.press("/").sees("> memmove").press("zz").sees("Nothing matches.").press("\r").press(&ctrl('q'));
     assert_eq!(terminal.ends(), 0);
 }

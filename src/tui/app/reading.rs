@@ -23,8 +23,30 @@ impl App {
         self.overlays.push(Overlay::Reader(Box::new(Reader::new(pages, self.jobs.device().cloned()))));
     }
 
-    /// The one on the cursor's line, or else the selected one.
     pub(super) fn explain_finding(&mut self) {
+        match self.findings_in_view().as_slice() {
+            [] => self.say(format!("There are no findings; {} searches the manual.", key_of(Command::Manual))),
+            findings => self.read(findings.iter().flat_map(manual::pages_of).collect()),
+        }
+    }
+
+    /// A tab's own findings, or else the one on the cursor's line, or else the selected one.
+    fn findings_in_view(&self) -> Vec<Finding> {
+        let runs = self.compare.runs.as_ref().filter(|_| self.compare.shows_runs);
+        let of_tab = match (self.focus, runs) {
+            (Pane::Compare, Some(runs)) => {
+                let entries = runs.selected().into_iter().chain(&runs.matrix.entries);
+                entries.flat_map(|entry| runs.matrix.findings(entry)).collect()
+            }
+            (Pane::Bench, _) => {
+                let troubles = self.bench.troubles.iter().filter(|(view, _)| *view == self.bench.view);
+                troubles.map(|(_, finding)| finding.clone()).collect()
+            }
+            _ => Vec::new(),
+        };
+        if !of_tab.is_empty() {
+            return of_tab;
+        }
         let (all, line) = (self.project().findings(), self.document().editor.cursor().0 + 1);
         let is_here = |finding: &&Finding| {
             self.focus == Pane::Editor
@@ -32,10 +54,7 @@ impl App {
         };
         let selected = self.selected_finding();
         let here = selected.into_iter().chain(all.iter().copied()).find(is_here);
-        match here.or(selected).or(all.first().copied()) {
-            Some(finding) => self.read(manual::pages_of(finding)),
-            None => self.say(format!("There are no findings; {} searches the manual.", key_of(Command::Manual))),
-        }
+        Vec::from_iter(here.or(selected).or(all.first().copied()).cloned())
     }
 
     /// `reader` has been taken off the stack of overlays, and goes back on if it stays open.
