@@ -121,6 +121,11 @@ impl Lesson {
             let advice = text::suggestion(&given.rule, &Vec::from_iter(rules.iter().map(String::as_str)), "rules");
             wrong(&format!("there is no rule `{}`", given.rule), span("rule")).help(advice)
         })?;
+        if let Some((key, _)) =
+            [("title", &given.title), ("task", &given.task)].iter().find(|(_, text)| text.trim().is_empty())
+        {
+            return Err(wrong(&format!("`{key}` is empty"), span(key)));
+        }
         if given.bare == Bare::Recorded && given.recorded.is_none() {
             return Err(wrong("the bare step is recorded, but there is no [recorded] table", span("bare")));
         }

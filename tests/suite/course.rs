@@ -284,6 +284,7 @@ fn the_tab_saves_as_one_types_and_follows_an_outside_editor() {
     let (machine, own) = (with_oclgrind(), format!("{DESK}/bounds.cl"));
     let mut terminal = Terminal::start(&machine, &["learn", "bounds"]);
     terminal.sees("spare work-items").press(F5).sees("work-item 10 reads input[10]").press("/*typed*/");
+    terminal.sees("Before your edit.");
     eventually("the edit is in the file", || machine.read(&own).contains("/*typed*/"));
     machine.write(&own, lesson_file("05-bounds", "solution.cl"));
     terminal.sees("if (i < n)").press(F5).sees("Passed");

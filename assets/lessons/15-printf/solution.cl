@@ -1,15 +1,15 @@
-kernel void halve(global const float *input, global float *out) {
+kernel void triple(global const int *input, global int *out) {
     int i = get_global_id(0);
-    out[i] = input[i] / 2;
+    out[i] = 3 * input[i];
     if (i == 0)
-        printf("work-item %d wrote %f\n", i, out[i]);
+        printf("work-item %d wrote %d\n", i, out[i]);
 }
 
 /* cltui
 global = [4]
 [args]
-input = [1.0, 9.0, 4.0, 5.0]
+input = [1, 9, 4, 5]
 out   = "zeros(4)"
 [expect]
-out = [0.5, 4.5, 2.0, 2.5]
+out = [3, 27, 12, 15]
 */

@@ -11,6 +11,9 @@ local  = [64]
 [define]
 N    = 40000
 WORK = 4
+[tune]
+WORK  = [1, 4, 16, 64, 256]
+local = [[16], [64]]
 [args]
 input = "fill(N, 3)"
 out   = "zeros(N)"

@@ -23,9 +23,11 @@ fn buffers(buffers: &[String], width: u16) -> Lines {
     rows(buffers, width, |row| if row.starts_with("should be") { theme::WARNING } else { theme::PLAIN })
 }
 
-fn finding(finding: &Finding, with_help: bool, width: u16) -> Lines {
+/// `is_old` says that a run found it, before the text was edited.
+fn finding(finding: &Finding, with_help: bool, is_old: bool, width: u16) -> Lines {
     let (mark, style) = theme::of_severity(finding.severity);
-    let place = finding.place.as_ref().map_or(String::new(), |place| format!("Line {}: ", place.line));
+    let when = if is_old { "Before your edit. " } else { "" };
+    let place = finding.place.as_ref().map_or(when.to_owned(), |place| format!("{when}Line {}: ", place.line));
     let width = width.saturating_sub(2);
     let mut lines = paragraph(&format!("{place}{} [{}]", finding.message, finding.rule), width, theme::PLAIN);
     lines.extend(finding.help.iter().filter(|_| with_help).flat_map(|help| paragraph(help, width, theme::ACCENT)));
@@ -47,10 +49,12 @@ fn findings(app: &App, learn: &Learn, checked: Option<&Checked>, width: u16) -> 
     // A read and a write with one bad index are one thing to mend.
     found.dedup_by(|later, earlier| later.rule == earlier.rule && later.is_on_line_of(earlier));
     let is_new_advice = |at: usize| at == 0 || found[at - 1].help != found[at].help;
-    let mut lines: Lines = (0..found.len()).flat_map(|at| finding(found[at], is_new_advice(at), width)).collect();
+    let is_old = |at: usize| checked.is_none() && !app.project().live.contains(found[at]);
+    let mut lines: Lines =
+        (0..found.len()).flat_map(|at| finding(found[at], is_new_advice(at), is_old(at), width)).collect();
     let Some(checked) = checked else {
-        let text = format!("No fault shows so far. {} runs the kernel with the checks.", key_of(Command::Run));
-        return if lines.is_empty() { paragraph(&text, width, theme::MUTED) } else { lines };
+        let text = format!("Some faults show only in a run. {} runs this text with the checks.", key_of(Command::Run));
+        return [paragraph(&text, width, theme::MUTED), lines].concat();
     };
     let printed = app.project().report().map_or("", |report| report.printed.trim());
     if !printed.is_empty() {

@@ -32,7 +32,10 @@ fn steps(stage: Stage, saw_bare: bool) -> Line<'static> {
 
 fn guide(app: &App, learn: &Learn, stage: Stage) -> String {
     let (enter, check, task) = (key_of(Command::Activate), key_of(Command::Run), &learn.lesson().task);
-    let onward = key_of(Command::Learn(Action::Next));
+    let onward = match learn.at + 1 < learn.course.lessons.len() {
+        true => format!("{} opens the next lesson", key_of(Command::Learn(Action::Next))),
+        false => format!("{} lists the lessons", key_of(Command::Learn(Action::List))),
+    };
     let is_outside = matches!(app.focus, Pane::Lesson | Pane::Answer);
     let next = learn.following().map(|at| format!("lesson {}: {}", at + 1, learn.course.lessons[at].title));
     match (stage, next) {
@@ -46,14 +49,14 @@ fn guide(app: &App, learn: &Learn, stage: Stage) -> String {
         }
         (Stage::Mend, _) if is_outside => format!("Next: {enter} goes back to the kernel."),
         (Stage::Mend, _) if learn.record().passed => {
-            format!("You have passed before. {check} checks this text; {onward} opens the next lesson.")
+            format!("You have passed before. {check} checks this text; {onward}.")
         }
         (Stage::Mend, _) => format!("Task: {task} Then {check}."),
         (Stage::Done, Some(next)) if is_outside => format!("Next: {enter} opens {next}"),
         (Stage::Done, None) => {
             format!("You have passed every lesson. {} goes to the workbench.", key_of(Command::ToggleLearn))
         }
-        (Stage::Done, Some(_)) => format!("Passed. {onward} opens the next lesson."),
+        (Stage::Done, Some(_)) => format!("Passed. {onward}."),
     }
 }
 
