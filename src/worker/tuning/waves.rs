@@ -77,6 +77,8 @@ impl Search<'_> {
             }
             self.record(finished);
             if is_last {
+                // A GPU's driver takes its time over each context that ends.
+                in_parallel(lanes, drop);
                 return Ok(());
             }
         }
