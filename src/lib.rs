@@ -19,6 +19,7 @@ mod explain;
 mod finding;
 mod folders;
 mod helper;
+mod imported;
 mod launch;
 mod limits;
 mod manual;

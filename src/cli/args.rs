@@ -66,6 +66,8 @@ pub enum Command {
     Explain(super::explain::ExplainArgs),
     /// Take the course: lessons that run on your own device
     Learn(super::learn::LearnArgs),
+    #[command(flatten)]
+    Release(super::release::Command),
 }
 
 #[derive(Args)]

@@ -14,6 +14,7 @@ mod output;
 mod peak;
 mod progress;
 mod reduce;
+mod release;
 mod session;
 mod tune;
 mod work;
@@ -48,6 +49,7 @@ pub fn main() -> ExitCode {
         Some(Command::Reduce(args)) => reduce::run(&args),
         Some(Command::Explain(args)) => explain::run(&args),
         Some(Command::Learn(args)) => learn::run(&args),
+        Some(Command::Release(command)) => release::run(&command),
         None => session::run(cli).unwrap_or_else(|finding| Output::new(false).fail(finding)),
     }
 }

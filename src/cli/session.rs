@@ -9,12 +9,14 @@ use crate::finding::Finding;
 use crate::tui;
 
 pub fn run(cli: Cli) -> Result<ExitCode, Finding> {
+    let mut overrides = cli.program.overrides();
+    let files = crate::imported::resolve(&cli.files, &mut overrides)?;
     tui::run(tui::Start {
         targets: import::targets(&cli.program.targets)?.0,
         hosts: Host::all(&cli.hosts, &Config::load()?.hosts)?,
-        overrides: cli.program.overrides(),
+        overrides,
         looks_for_races: cli.program.races,
-        files: cli.files,
+        files,
         device: cli.device,
     })
 }

@@ -47,7 +47,7 @@ pub struct TuneArgs {
 }
 
 fn print(tuning: &Tuning, is_everything: bool, output: &Output) {
-    let can_win = |at: &usize| tuning.candidates[*at].fate <= Fate::Raced;
+    let can_win = |at: &usize| tuning.candidates[*at].fate <= Fate::Timed;
     let (timed, failed): (Vec<usize>, Vec<usize>) = (0..tuning.candidates.len()).partition(can_win);
     let is_shown = |(nth, at): &(usize, usize)| is_everything || *nth < SHOWN || tuning.candidates[*at].is_current;
     let shown =

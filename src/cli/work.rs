@@ -24,11 +24,13 @@ use crate::source::types::Scalar;
 use crate::text::{self, one_line};
 use crate::worker::job::{Event, Goal, Job, Report, Work};
 use crate::worker::matrix::{Entry, HEADINGS, Matrix};
+use crate::worker::step::Step;
 
 /// Reads the files that the arguments name. The work has no device yet.
 pub(super) fn prepare(args: &WorkArgs, goal: Goal, output: &mut Output) -> Result<Work, Finding> {
-    let overrides = args.program.overrides();
-    let files: Vec<SourceFile> = args.files.iter().map(|path| SourceFile::read(path)).collect::<Result<_, _>>()?;
+    let mut overrides = args.program.overrides();
+    let paths = crate::imported::resolve(&args.files, &mut overrides)?;
+    let files: Vec<SourceFile> = paths.iter().map(|path| SourceFile::read(path)).collect::<Result<_, _>>()?;
     output.sources.clone_from(&files);
     let launch_file = overrides.launch_file.as_deref().filter(|path| path.is_file());
     output.sources.extend(launch_file.and_then(|path| SourceFile::read(path).ok()));
@@ -145,6 +147,7 @@ fn print_report(output: &Output, report: &Report, goal: Goal) {
         output.line(format!("kernel {}: {}", launched.kernel, launched.sizes()));
         form::guesses(&report.form).into_iter().for_each(|guesses| output.line(format!("guessed: {guesses}")));
     }
+    report.steps.iter().for_each(|step| output.line(step.to_string()));
     report.checked.iter().for_each(|checked| output.line(checked.to_string()));
     if !report.printed.is_empty() {
         output.line(report.printed.trim_end_matches('\n'));
@@ -214,6 +217,7 @@ fn run_json(device: &Device, report: &Report) -> Json {
         "checked_outputs_match": checked.and_then(|checked| checked.outputs_match),
         "failed_work_items": checked.map(|_| report.failure_map.as_ref().map_or(0, |map| map.marked)),
         "buffers": outcome.iter().flat_map(|outcome| &outcome.buffers).map(buffer_json).collect::<Vec<_>>(),
+        "steps": report.steps.iter().map(Step::json).collect::<Vec<_>>(),
         "printf": report.printed,
         "verdict": report.blame.as_ref().map(|blame| blame.culprit),
         "evidence": report.blame.as_ref().map(|blame| &blame.evidence),

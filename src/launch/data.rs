@@ -5,7 +5,7 @@ use rand_xoshiro::rand_core::{Rng, SeedableRng};
 use serde::{Deserialize, Serialize};
 
 use super::expr::Expr;
-use super::npy::NpyFile;
+use super::files::npy::NpyFile;
 use super::number::Number;
 use super::scope::Scope;
 use crate::finding::{Finding, Rule};

@@ -5,6 +5,7 @@ use std::hash::{DefaultHasher, Hasher};
 use serde::{Deserialize, Serialize};
 
 use super::number::{Number, lanes};
+use super::picture::Picture;
 use crate::source::types::{Element, Scalar};
 
 const HEAD_ELEMENTS: usize = 64;
@@ -44,6 +45,10 @@ pub struct Summary {
     /// Width and height, where the buffer is laid out in rows.
     pub shape: Option<(u64, u64)>,
     pub map: Option<Grid>,
+    /// Of an image, or of a buffer that holds one.
+    pub picture: Option<Picture>,
+    /// The same before the launch, if the kernel may change it and it was not blank.
+    pub before: Option<Picture>,
 }
 
 /// Means of the finite numbers in each cell; NaN where there are none.
@@ -141,6 +146,8 @@ impl Summariser {
             plot: Grid::default(),
             shape: buffer.shape,
             map: None,
+            picture: None,
+            before: None,
         };
         let map = buffer.shape.map(|shape| Shrinker::new(shape, MAP_SIDE));
         Self {

@@ -64,7 +64,7 @@ pub enum Fate {
     Winner,
     Tie,
     Slower,
-    Raced,
+    Timed,
     Wrong,
     Faulty,
     Crashed,
@@ -80,7 +80,7 @@ impl Fate {
             Self::Winner => "It gave the right outputs, none was clearly faster, and it passed a checked launch.",
             Self::Tie => "It was measured again among the leaders, and cannot be told from the winner.",
             Self::Slower => "It was measured again among the leaders, and is slower than the winner.",
-            Self::Raced => "It gave the right outputs, and was timed only briefly.",
+            Self::Timed => "It gave the right outputs, and was timed only briefly.",
             Self::Wrong => "Its outputs differ from [expect], or else from those of the file's own settings.",
             Self::Faulty => "A rule, or the checked launch, found a fault in it.",
             Self::Crashed => "It took its helper process or its context down.",
@@ -108,11 +108,11 @@ pub struct Candidate {
 impl Candidate {
     /// `None` for one that cannot win, however fast it was.
     pub fn spread(&self) -> Option<Spread> {
-        Spread::of(&self.times).filter(|_| self.fate <= Fate::Raced)
+        Spread::of(&self.times).filter(|_| self.fate <= Fate::Timed)
     }
 
     pub fn best_ns(&self) -> Option<u64> {
-        self.times.iter().copied().min().filter(|_| self.fate <= Fate::Raced)
+        self.times.iter().copied().min().filter(|_| self.fate <= Fate::Timed)
     }
 
     pub fn disqualify(&mut self, (fate, reason): Disqualified) {
@@ -167,7 +167,7 @@ impl Tuning {
     /// Its time over the best's, as both were measured at one stage.
     pub fn ratio(&self, candidate: &Candidate) -> Option<f64> {
         let best =
-            self.raced_ns.filter(|_| candidate.fate == Fate::Raced).or(Some(self.candidates.first()?.spread()?.median));
+            self.raced_ns.filter(|_| candidate.fate == Fate::Timed).or(Some(self.candidates.first()?.spread()?.median));
         Some(candidate.spread()?.median as f64 / best?.max(1) as f64)
     }
 

@@ -79,7 +79,7 @@ mod tests {
             settings: Default::default(),
             point: None,
             is_current,
-            fate: Fate::Raced,
+            fate: Fate::Timed,
             times: vec![ns; 9],
             reason: None,
         }
@@ -101,7 +101,7 @@ mod tests {
         let winner = favourite(&all, &leaders).unwrap();
         crown(&mut all, &leaders, winner);
         use Fate::*;
-        assert_eq!(all.map(|each| each.fate), [Wrong, Winner, Tie, Slower, Raced, Slower]);
+        assert_eq!(all.map(|each| each.fate), [Wrong, Winner, Tie, Slower, Timed, Slower]);
     }
 
     #[test]

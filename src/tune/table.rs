@@ -11,7 +11,7 @@ impl Tuning {
     fn rank_of(&self, at: usize) -> Option<usize> {
         match self.candidates[at].fate {
             Fate::Winner | Fate::Tie => Some(1),
-            Fate::Slower | Fate::Raced => Some(at + 1),
+            Fate::Slower | Fate::Timed => Some(at + 1),
             _ => None,
         }
     }
@@ -28,7 +28,7 @@ impl Tuning {
     pub fn row(&self, at: usize) -> Vec<String> {
         let candidate = &self.candidates[at];
         let time = candidate.spread().map(|spread| match candidate.fate {
-            Fate::Raced => text::nanoseconds(spread.median),
+            Fate::Timed => text::nanoseconds(spread.median),
             _ => format!("{} ±{:.1}%", text::nanoseconds(spread.median), 100.0 * spread.uncertainty()),
         });
         let ratio = self.ratio(candidate).map(|ratio| format!("{ratio:.2}"));
@@ -47,7 +47,7 @@ impl Tuning {
 
     /// "40 of 64 combinations: 30 timed, 2 wrong, 8 ruled out".
     pub fn progress(&self) -> String {
-        let timed = self.candidates.iter().filter(|each| each.fate <= Fate::Raced).count();
+        let timed = self.candidates.iter().filter(|each| each.fate <= Fate::Timed).count();
         let failures = self.candidates[timed..].chunk_by(|a, b| a.fate == b.fate);
         let counts = [(timed as u64, "timed".to_owned())]
             .into_iter()

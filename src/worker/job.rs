@@ -210,6 +210,8 @@ pub struct Report {
     pub failure_map: Option<Map>,
     pub outcome: Option<Outcome>,
     pub samples: Option<Samples>,
+    /// Of a pipeline, as far as it got.
+    pub steps: Vec<super::step::Step>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -18,6 +18,7 @@ mod reduction;
 mod registry;
 pub mod remote;
 mod signatures;
+pub mod step;
 mod sweep;
 mod timed;
 mod trial;

@@ -104,6 +104,15 @@ impl Overrun<'_> {
     }
 
     pub fn advice(&self) -> String {
+        if self.argument.is_some_and(|argument| matches!(argument.value, crate::launch::plan::Value::Local(_))) {
+            let (group, name, count) = (self.launch.local.iter().product::<u64>(), &self.name, self.count);
+            return match self.index >= 0 && group > count {
+                true => format!(
+                    "A work-group has {group} work-items, but the launch gives `{name}` room for {count}. Give it more."
+                ),
+                false => self.plain(),
+            };
+        }
         let causes = [Self::padding, Self::swapped_dimensions, Self::bytes_for_elements, Self::rounded_up];
         causes.into_iter().filter(|_| self.index >= 0).find_map(|cause| cause(self)).unwrap_or_else(|| self.plain())
     }

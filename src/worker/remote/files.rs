@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicBool;
 use super::Message;
 use super::connection::{Connection, locked};
 use crate::finding::Finding;
-use crate::launch::npy::NpyFile;
+use crate::launch::files::npy::NpyFile;
 use crate::worker::job::{Goal, Work};
 
 const PIECE_BYTES: u64 = 1 << 20;

@@ -55,13 +55,13 @@ struct Search<'a> {
     waiting: Vec<Candidate>,
     deadline: Instant,
     journal: Journal,
-    /// The settings that gave the reference, and so have passed a checked launch.
-    checked: Option<Settings>,
+    /// The settings that have passed a checked launch.
+    checked: Vec<Settings>,
     tuning: &'a mut Tuning,
 }
 
 fn untried(settings: Settings, point: Option<u64>, is_current: bool) -> Candidate {
-    Candidate { settings, point, is_current, fate: Fate::Raced, times: Vec::new(), reason: None }
+    Candidate { settings, point, is_current, fate: Fate::Timed, times: Vec::new(), reason: None }
 }
 
 pub(super) fn perform(work: &Work, limits: Limits, context: &Context) -> Tuning {
@@ -111,7 +111,7 @@ fn search(work: &Work, limits: Limits, device: &Device, context: &Context, tunin
         waiting: Vec::new(),
         deadline: started + limits.budget.min(limits::LONGEST_LAUNCH_TIME),
         journal,
-        checked: None,
+        checked: Vec::new(),
         tuning,
     };
     let current = untried(settings, point, true);
@@ -185,7 +185,7 @@ impl Search<'_> {
             }
         };
         self.tuning.findings.extend(report.findings);
-        self.checked = Some(settings);
+        self.checked.push(settings);
         let reference = Reference::new(&work, &outcome, timeout.unwrap_or(limits::DEFAULT_LAUNCH_TIME), self.context);
         self.should_go_on()?;
         Ok(reference?)

@@ -47,10 +47,10 @@ impl Search<'_> {
     /// Whether the candidate passed.
     fn passes_checks(&mut self, at: usize) -> Result<bool, Stop> {
         let candidate = &mut self.tuning.candidates[at];
-        if self.checked.as_ref() == Some(&candidate.settings) {
+        if self.checked.contains(&candidate.settings) {
             return Ok(true);
         }
-        (self.context.emit)(Event::Progress(format!("checking the fastest: {}", candidate.settings)));
+        (self.context.emit)(Event::Progress(format!("making a checked launch: {}", candidate.settings)));
         let work = work_for(&candidate.settings, self.work).map_err(|_| Stop::Cancelled)?;
         let report = work::perform(&work, &crate::worker::Context { emit: &drop, ..*self.context });
         match (report.status, report.findings.iter().find(|finding| finding.is_error())) {
@@ -60,7 +60,19 @@ impl Search<'_> {
                 report.findings.into_iter().filter(|finding| !self.tuning.findings.contains(finding)),
             )),
         }
-        Ok(self.tuning.candidates[at].fate != Fate::Faulty)
+        let candidate = &self.tuning.candidates[at];
+        self.checked.extend((candidate.fate != Fate::Faulty).then(|| candidate.settings.clone()));
+        Ok(candidate.fate != Fate::Faulty)
+    }
+
+    /// The leaders share a helper, so one's stray write may fell another. The checks tell which it was.
+    fn blame(&mut self, (at, setback): Mishap, leaders: &[usize]) -> Result<(), Stop> {
+        let verdict = setback.verdict()?;
+        let passed = leaders.iter().map(|&leader| self.passes_checks(leader)).collect::<Result<Vec<bool>, Stop>>()?;
+        if !passed.contains(&false) {
+            self.tuning.candidates[at].disqualify(verdict);
+        }
+        Ok(())
     }
 
     pub(super) fn play_off(&mut self, reference: &Reference) -> Result<(), Stop> {
@@ -76,8 +88,8 @@ impl Search<'_> {
                 Ok(times) => {
                     leaders.iter().zip(times).for_each(|(&at, times)| self.tuning.candidates[at].times = times)
                 }
-                Err((at, setback)) => {
-                    self.tuning.candidates[at].disqualify(setback.verdict()?);
+                Err(mishap) => {
+                    self.blame(mishap, &leaders)?;
                     continue;
                 }
             }

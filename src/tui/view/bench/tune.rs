@@ -72,7 +72,7 @@ pub fn draw(frame: &mut Frame, app: &mut App, area: Rect) -> bool {
     for (nth, (at, line)) in window.zip(lines).enumerate() {
         let style = match tuning.candidates[at].fate {
             Fate::Winner | Fate::Tie => theme::GOOD,
-            Fate::Slower | Fate::Raced => theme::PLAIN,
+            Fate::Slower | Fate::Timed => theme::PLAIN,
             Fate::Unfit => theme::MUTED,
             _ => theme::ERROR,
         };

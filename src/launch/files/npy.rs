@@ -5,7 +5,7 @@ use std::io::{BufReader, Cursor, Read, Seek};
 
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
-use super::number::Number;
+use crate::launch::number::Number;
 use crate::source::types::Scalar;
 
 pub struct NpyFile {

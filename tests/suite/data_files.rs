@@ -1,0 +1,1 @@
+//! Data files in and out, and sources as people save them.

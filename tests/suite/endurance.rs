@@ -1,0 +1,1 @@
+//! Limits, and what many runs leave behind.

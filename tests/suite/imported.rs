@@ -1,0 +1,1 @@
+//! Launches that other tools wrote down.

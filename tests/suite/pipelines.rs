@@ -1,0 +1,1 @@
+//! Steps that share buffers, and reference kernels.

@@ -1,0 +1,1 @@
+//! What an installation needs: configuration, completions and the man page.
