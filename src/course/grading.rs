@@ -157,7 +157,7 @@ impl Grading {
             (Grade::Passed, _) => format!("Passed: no fault, and the right results on all {count} inputs."),
             (Grade::Unchecked, _) => "Not passed: the run could not be checked.".to_owned(),
             (Grade::Failed, 0) => "Not passed yet.".to_owned(),
-            (Grade::Failed, _) => format!("Not passed yet: your input works, but not input {}{changes}.", input + 1),
+            (Grade::Failed, _) => format!("Not passed yet: the comment's launch works, but another fails{changes}."),
         };
         let passed = if grade == Grade::Passed { count } else { input };
         Verdict { grade, passed, headline, buffers: buffers::rows(&report, &task.spec), report }

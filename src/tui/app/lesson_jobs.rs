@@ -5,7 +5,7 @@ use crate::course::bare::{self, Plan};
 use crate::course::grading::{Grade, Grading, Verdict};
 use crate::device::DeviceId;
 use crate::device::select::Choice;
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Rule, Severity};
 use crate::protocol::Phase;
 use crate::tui::commands::Pane;
 use crate::tui::editor::Change;
@@ -116,6 +116,9 @@ impl App {
         let is_current = project.revision == revision;
         // Later inputs have taken the place of its buffers, so no job holds them.
         project.last = Some(Finished { job: JobId(0), goal: Goal::Run, device, revision, report });
+        // The manual is asked about the cause, not about the wrong results that follow from it.
+        let is_cause = |finding: &&Finding| finding.severity != Severity::Note && finding.rule != Rule::WrongResult;
+        self.log.index = project.findings().iter().position(is_cause).unwrap_or(0);
         self.check_soon();
         // Nothing moves under the hands of someone who has gone on typing.
         if is_current && self.learning().is_some() && self.focus == Pane::Editor && self.overlays.is_empty() {
