@@ -5,15 +5,16 @@ use rand_xoshiro::rand_core::{Rng, SeedableRng};
 use serde::{Deserialize, Serialize};
 
 use super::expr::Expr;
-use super::files::npy::NpyFile;
+use super::files::{self, Refusal};
 use super::number::Number;
 use super::scope::Scope;
 use crate::finding::{Finding, Rule};
 use crate::source::types::{Element, Scalar};
 use crate::text;
 
-const FORMS: [&str; 6] = ["zeros", "fill", "iota", "random", "file", "local"];
-const USAGE: &str = "The forms are zeros(n), fill(n, x), iota(n), random(n), random(n, low, high), file(\"x.npy\"), local(n), or a list.";
+const FORMS: [&str; 7] = ["zeros", "fill", "iota", "random", "file", "raw", "local"];
+const PATTERN_BYTES: usize = 4096;
+const USAGE: &str = "The forms are zeros(n), fill(n, x), iota(n), random(n), random(n, low, high), file(\"x.npy\"), raw(\"x\"), local(n), or a list.";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Source {
@@ -24,8 +25,9 @@ pub enum Source {
         seed: u64,
         range: Option<(Number, Number)>,
     },
+    /// Its ending tells its format.
     File(String),
-    /// A file of bytes as the device holds them.
+    /// A file of bytes as the device holds them, whatever its ending.
     Raw(String),
 }
 
@@ -63,17 +65,6 @@ pub(super) fn one_element(mut numbers: Vec<Number>, element: &Element) -> Result
     fitted(numbers, element)
 }
 
-fn whole_elements(numbers: u64, element: &Element) -> Result<u64, Finding> {
-    let lanes = element.lanes.len() as u64;
-    match numbers % lanes {
-        0 => Ok(numbers / lanes),
-        _ => Err(mismatch(format!(
-            "{numbers} numbers do not divide into elements of {}, which take {lanes} each",
-            element.name
-        ))),
-    }
-}
-
 fn random_range(low: Number, high: Number, element: &Element) -> Result<(Number, Number), Finding> {
     if !low.less_than(high) || !(high.as_f64() - low.as_f64()).is_finite() {
         return Err(Finding::bad_input(format!("there is no range to draw from between {low} and {high}"))
@@ -101,7 +92,7 @@ impl Data {
         let (count, source) = match form {
             Expr::List(_) => {
                 let numbers = fitted(numbers(form)?, element)?;
-                (whole_elements(numbers.len() as u64, element)?, Source::Repeat(numbers))
+                (files::whole_elements(numbers.len() as u64, element).map_err(mismatch)?, Source::Repeat(numbers))
             }
             Expr::Call(name, arguments) => match (name.as_str(), arguments.as_slice()) {
                 ("zeros", [n]) => (whole(n)?, Source::Repeat(vec![Number::Int(0)])),
@@ -112,10 +103,13 @@ impl Data {
                     let range = Some(random_range(number(low)?, number(high)?, element)?);
                     (whole(n)?, Source::Random { seed, range })
                 }
-                ("file", [Expr::Quoted(name)]) => {
-                    let path = locate(name);
-                    let file = NpyFile::open(&path).map_err(Finding::bad_input)?;
-                    (whole_elements(file.count, element)?, Source::File(path))
+                (form @ ("file" | "raw"), [Expr::Quoted(name)]) => {
+                    let (path, is_raw) = (locate(name), form == "raw");
+                    let count = files::count(&path, is_raw, element).map_err(|refusal| match refusal {
+                        Refusal::Unreadable(why) => Finding::bad_input(why),
+                        Refusal::Mismatch(why) => mismatch(why),
+                    })?;
+                    (count, if is_raw { Source::Raw(path) } else { Source::File(path) })
                 }
                 ("local", _) => {
                     return Err(mismatch("local(n) is only for a `local` pointer".to_owned())
@@ -136,13 +130,11 @@ impl Data {
 
     pub fn stream<'a>(&'a self, element: &'a Element) -> Result<Stream<'a>, String> {
         let state = match &self.source {
-            Source::Repeat(numbers) => State::Repeat(numbers.iter().cycle()),
-            Source::Iota => State::Iota(0..),
-            Source::Random { seed, range } => State::Random(SplitMix64::seed_from_u64(*seed), *range),
-            Source::File(path) => State::File(NpyFile::open(path)?, path),
-            Source::Raw(path) => {
-                State::Raw(std::fs::File::open(path).map_err(|error| format!("cannot read {path}: {error}"))?, path)
-            }
+            Source::Repeat(numbers) => State::Repeat(pattern(numbers, element), 0),
+            Source::Iota => State::Iota(0),
+            Source::Random { seed, range } => State::Random(SplitMix64::seed_from_u64(*seed), Draw::new(*range)),
+            Source::File(path) => State::File(Box::new(files::Reader::open(path, false, element)?)),
+            Source::Raw(path) => State::File(Box::new(files::Reader::open(path, true, element)?)),
         };
         Ok(Stream { element, state })
     }
@@ -154,25 +146,71 @@ pub(super) fn stream_seed(launch_seed: u64, position: usize) -> u64 {
     SplitMix64::seed_from_u64(base.wrapping_add(position as u64)).next_u64()
 }
 
-fn random_number(bits: u64, scalar: Scalar, range: Option<(Number, Number)>) -> Number {
-    if !scalar.is_float() {
-        let bounds = range.and_then(|(low, high)| low.as_integer().zip(high.as_integer()));
-        let (low, high) = bounds.unwrap_or((0, 100));
-        return Number::Int(low + ((u128::from(bits) * (high - low) as u128) >> 64) as i128);
+/// The bytes of whole repetitions, enough of them to be worth a copy.
+fn pattern(numbers: &[Number], element: &Element) -> Vec<u8> {
+    let mut bytes = vec![0; numbers.len().div_ceil(element.lanes.len()).max(1) * element.size];
+    let mut numbers = numbers.iter().cycle();
+    each_lane(element, &mut bytes, |_| numbers.next().copied().unwrap_or(Number::Int(0)));
+    bytes.repeat(PATTERN_BYTES.div_ceil(bytes.len()))
+}
+
+/// The range of random numbers.
+struct Draw {
+    /// The lowest, and how many there are.
+    whole: (i128, u128),
+    real: (f64, f64),
+}
+
+impl Draw {
+    fn new(range: Option<(Number, Number)>) -> Self {
+        let (low, high) = range.and_then(|(low, high)| low.as_integer().zip(high.as_integer())).unwrap_or((0, 100));
+        let real = range.map_or((0.0, 1.0), |(low, high)| (low.as_f64(), high.as_f64()));
+        Self { whole: (low, (high - low) as u128), real }
     }
-    let (low, high) = range.map_or((0.0, 1.0), |(low, high)| (low.as_f64(), high.as_f64()));
-    let fraction = (bits >> 11) as f64 / (1u64 << 53) as f64;
-    let value = Number::Float(low + fraction * (high - low)).rounded(scalar);
-    // Rounding to a narrow type can reach the excluded end.
-    if value.as_f64() < high { value } else { Number::Float(low) }
+
+    #[inline(always)]
+    fn number(&self, bits: u64, scalar: Scalar) -> Number {
+        if !scalar.is_float() {
+            return Number::Int(self.whole.0 + ((u128::from(bits) * self.whole.1) >> 64) as i128);
+        }
+        let (low, high) = self.real;
+        let fraction = (bits >> 11) as f64 / (1u64 << 53) as f64;
+        let value = Number::Float(low + fraction * (high - low)).rounded(scalar);
+        // Rounding to a narrow type can reach the excluded end.
+        if value.as_f64() < high { value } else { Number::Float(low) }
+    }
+}
+
+/// The usual types get loops of their own, in which the optimiser knows the type.
+fn each_lane(element: &Element, bytes: &mut [u8], mut next: impl FnMut(Scalar) -> Number) {
+    #[inline(always)]
+    fn each(scalar: Scalar, bytes: &mut [u8], next: &mut impl FnMut(Scalar) -> Number) {
+        for number in bytes.chunks_exact_mut(scalar.size()) {
+            next(scalar).write(scalar, number);
+        }
+    }
+    let first = element.lanes.first().map(|lane| lane.scalar);
+    let is_plain = element.packed_size() == element.size && element.lanes.iter().all(|lane| Some(lane.scalar) == first);
+    match first.filter(|_| is_plain) {
+        Some(Scalar::Float) => each(Scalar::Float, bytes, &mut next),
+        Some(Scalar::Int | Scalar::Uint) => each(Scalar::Int, bytes, &mut next),
+        Some(Scalar::Char | Scalar::Uchar) => each(Scalar::Char, bytes, &mut next),
+        _ => {
+            for whole in bytes.chunks_exact_mut(element.size) {
+                for lane in &element.lanes {
+                    next(lane.scalar).write(lane.scalar, &mut whole[lane.offset..]);
+                }
+            }
+        }
+    }
 }
 
 enum State<'a> {
-    Repeat(std::iter::Cycle<std::slice::Iter<'a, Number>>),
-    Iota(std::ops::RangeFrom<i128>),
-    Random(SplitMix64, Option<(Number, Number)>),
-    File(NpyFile, &'a str),
-    Raw(std::fs::File, &'a str),
+    /// With how much of the pattern has been used.
+    Repeat(Vec<u8>, usize),
+    Iota(i64),
+    Random(SplitMix64, Draw),
+    File(Box<files::Reader<'a>>),
 }
 
 /// Produces a buffer's bytes piece by piece, so that no one holds them all.
@@ -183,30 +221,28 @@ pub struct Stream<'a> {
 
 impl Stream<'_> {
     /// Writes the next elements into `bytes`, with zeros for padding.
-    pub fn fill(&mut self, bytes: &mut [u8]) -> Result<(), String> {
-        let mut each_lane = |next: &mut dyn FnMut(Scalar) -> Result<Number, String>| {
+    pub fn fill(&mut self, mut bytes: &mut [u8]) -> Result<(), String> {
+        if self.element.packed_size() < self.element.size {
             bytes.fill(0);
-            for element in bytes.chunks_exact_mut(self.element.size) {
-                for lane in &self.element.lanes {
-                    next(lane.scalar)?.write(lane.scalar, &mut element[lane.offset..]);
+        }
+        match &mut self.state {
+            State::Repeat(pattern, used) => {
+                while let Some(start) = bytes.split_off_mut(..bytes.len().min(pattern.len() - *used))
+                    && !start.is_empty()
+                {
+                    start.copy_from_slice(&pattern[*used..][..start.len()]);
+                    *used = (*used + start.len()) % pattern.len();
                 }
             }
-            Ok(())
-        };
-        match &mut self.state {
-            State::Repeat(numbers) => each_lane(&mut |_| Ok(numbers.next().copied().unwrap_or(Number::Int(0)))),
-            State::Iota(counter) => each_lane(&mut |_| Ok(Number::Int(counter.next().unwrap_or(0)))),
-            State::Random(generator, range) => {
-                each_lane(&mut |scalar| Ok(random_number(generator.next_u64(), scalar, *range)))
+            State::Iota(next) => {
+                each_lane(self.element, bytes, |_| Number::Int(std::mem::replace(next, *next + 1).into()))
             }
-            State::File(file, path) => each_lane(&mut |scalar| {
-                let number = file.next_number().map_err(|error| error.to_string());
-                number.and_then(|number| number.fits(scalar)).map_err(|why| format!("in {path}: {why}"))
-            }),
-            State::Raw(file, path) => {
-                std::io::Read::read_exact(file, bytes).map_err(|error| format!("cannot read {path}: {error}"))
+            State::Random(generator, draw) => {
+                each_lane(self.element, bytes, |scalar| draw.number(generator.next_u64(), scalar))
             }
+            State::File(file) => file.fill(self.element, bytes)?,
         }
+        Ok(())
     }
 }
 
@@ -222,7 +258,8 @@ mod tests {
         let data = Data::of(&Expr::parse(form)?, &element, &Scope::new(&outline), stream_seed(0, 0), &str::to_owned);
         let data = data.map_err(|finding| finding.message)?;
         let mut bytes = vec![0xff; data.count as usize * element.size];
-        data.stream(&element)?.fill(&mut bytes)?;
+        let mut stream = data.stream(&element)?;
+        bytes.chunks_mut(7 * element.size).try_for_each(|piece| stream.fill(piece))?;
         Ok(bytes.chunks(element.size).map(|bytes| show_element(&element, bytes)).collect())
     }
 
@@ -232,6 +269,14 @@ mod tests {
         assert_eq!(elements("[1, 2, 3, 4]", "float2").unwrap(), ["(1.0, 2.0)", "(3.0, 4.0)"]);
         assert_eq!(elements("fill(2, [7, -8])", "char2").unwrap(), ["(7, -8)", "(7, -8)"]);
         assert!(elements("[1, 2, 3, 4]", "float3").unwrap_err().contains("3 each"));
+    }
+
+    #[test]
+    fn a_long_list_carries_on_from_piece_to_piece() {
+        let numbers: Vec<String> = (0..3000).map(|number| number.to_string()).collect();
+        assert_eq!(elements(&format!("[{}]", numbers.join(",")), "short").unwrap(), numbers);
+        assert_eq!(elements("iota(3000)", "uint").unwrap(), numbers);
+        assert_eq!(elements("fill(3000, [1, 2, 3])", "uchar3").unwrap(), ["(1, 2, 3)"; 3000]);
     }
 
     #[test]

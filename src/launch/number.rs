@@ -1,9 +1,13 @@
 //! Numbers of any OpenCL type, and their bytes on a little-endian device.
 
+use std::borrow::Cow;
+
 use half::f16;
 use serde::{Deserialize, Serialize};
 
+use super::fields::fields;
 use crate::source::types::{Element, Scalar};
+use crate::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Number {
@@ -75,6 +79,7 @@ impl Number {
     }
 
     /// The nearest value that the type holds.
+    #[inline(always)]
     pub fn rounded(self, scalar: Scalar) -> Self {
         let mut bytes = [0; 8];
         self.write(scalar, &mut bytes);
@@ -82,16 +87,20 @@ impl Number {
     }
 
     /// Integers wrap.
+    #[inline(always)]
     pub fn write(self, scalar: Scalar, bytes: &mut [u8]) {
         match (scalar, self) {
             (Scalar::Half, _) => bytes[..2].copy_from_slice(&f16::from_f64(self.as_f64()).to_le_bytes()),
             (Scalar::Float, _) => bytes[..4].copy_from_slice(&(self.as_f64() as f32).to_le_bytes()),
             (Scalar::Double, _) => bytes[..8].copy_from_slice(&self.as_f64().to_le_bytes()),
             (_, Self::Int(value)) => bytes[..scalar.size()].copy_from_slice(&value.to_le_bytes()[..scalar.size()]),
-            (_, Self::Float(value)) => Self::Int(value as i128).write(scalar, bytes),
+            (_, Self::Float(value)) => {
+                bytes[..scalar.size()].copy_from_slice(&(value as i128).to_le_bytes()[..scalar.size()])
+            }
         }
     }
 
+    #[inline(always)]
     pub fn read(scalar: Scalar, bytes: &[u8]) -> Self {
         match scalar {
             Scalar::Char => Self::Int(i8::from_le_bytes(leading(bytes)).into()),
@@ -137,10 +146,33 @@ pub fn lanes<'a>(element: &'a Element, bytes: &'a [u8]) -> impl Iterator<Item = 
     element.lanes.iter().map(|lane| (lane.scalar, Number::read(lane.scalar, &bytes[lane.offset..])))
 }
 
-/// "1.5", or "(1, 2, 3)".
+/// Elements' bytes without their padding.
+pub fn packed<'a>(element: &Element, bytes: &'a [u8]) -> Cow<'a, [u8]> {
+    if element.packed_size() == element.size {
+        return Cow::Borrowed(bytes);
+    }
+    let runs = element.lanes.chunk_by(|a, b| a.offset + a.scalar.size() == b.offset);
+    let runs: Vec<(usize, usize)> =
+        runs.map(|run| (run[0].offset, run.iter().map(|lane| lane.scalar.size()).sum())).collect();
+    let mut packed = Vec::with_capacity(bytes.len());
+    for whole in bytes.chunks_exact(element.size) {
+        runs.iter().for_each(|&(offset, length)| packed.extend_from_slice(&whole[offset..][..length]));
+    }
+    Cow::Owned(packed)
+}
+
+/// "1.5", "(1, 2, 3)", or "{pos: (1, 2), mass: 3}".
 pub fn show_element(element: &Element, bytes: &[u8]) -> String {
-    let shown = crate::text::joined(lanes(element, bytes).map(|(scalar, number)| number.show(scalar)), ", ");
-    if element.lanes.len() == 1 { shown } else { format!("({shown})") }
+    let shown: Vec<String> = lanes(element, bytes).map(|(scalar, number)| number.show(scalar)).collect();
+    let list =
+        |numbers: &[String]| if let [only] = numbers { only.clone() } else { format!("({})", numbers.join(", ")) };
+    match fields(element) {
+        fields if fields.is_empty() => list(&shown),
+        fields => {
+            let named = fields.into_iter().map(|field| format!("{}: {}", field.name, list(&shown[field.lanes])));
+            format!("{{{}}}", text::joined(named, ", "))
+        }
+    }
 }
 
 #[cfg(test)]

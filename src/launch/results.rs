@@ -4,13 +4,17 @@ use std::hash::{DefaultHasher, Hasher};
 
 use serde::{Deserialize, Serialize};
 
-use super::number::{Number, lanes};
-use super::picture::Picture;
+use super::fields::fields;
+use super::number::{Number, packed};
+use super::picture::{Picture, Thumbnailer};
+use super::tally::{Shrinker, Tally};
 use crate::source::types::{Element, Scalar};
+use crate::text;
 
 const HEAD_ELEMENTS: usize = 64;
 const PLOT_POINTS: u64 = 256;
 const MAP_SIDE: u64 = 128;
+const FIELDS_IN_A_LINE: usize = 16;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Outcome {
@@ -34,6 +38,8 @@ pub struct Summary {
     pub minimum: Option<(Scalar, Number)>,
     pub maximum: Option<(Scalar, Number)>,
     pub nan_count: u64,
+    /// Of a struct.
+    pub fields: Vec<FieldSummary>,
     /// Whether it met its `[expect]`, if it has one.
     pub as_expected: Option<bool>,
     /// Of a buffer that the kernel may write.
@@ -49,6 +55,17 @@ pub struct Summary {
     pub picture: Option<Picture>,
     /// The same before the launch, if the kernel may change it and it was not blank.
     pub before: Option<Picture>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FieldSummary {
+    pub name: String,
+    pub scalar: Scalar,
+    /// How many numbers it has in each element.
+    pub width: usize,
+    /// The least and the greatest, NaN aside.
+    pub bounds: Option<(Number, Number)>,
+    pub nan_count: u64,
 }
 
 /// Means of the finite numbers in each cell; NaN where there are none.
@@ -69,50 +86,13 @@ impl Grid {
     }
 }
 
-/// Shrinks rows of elements, given in order, to a [`Grid`].
-struct Shrinker {
-    from: (u64, u64),
-    to: (u64, u64),
-    sums: Vec<(f64, u64)>,
-    /// The last cell, and the index at which it ends; this saves four divisions an element.
-    current: (usize, u64),
-}
-
-impl Shrinker {
-    fn new(from: (u64, u64), most: u64) -> Self {
-        let to = (from.0.min(most), from.1.min(most));
-        Self { from, to, sums: vec![(0.0, 0); (to.0 * to.1) as usize], current: (0, 0) }
-    }
-
-    fn add(&mut self, index: u64, sum: f64, count: u64) {
-        if index >= self.current.1 {
-            let (row, column) = (index / self.from.0, index % self.from.0);
-            let x = column * self.to.0 / self.from.0;
-            let end = index - column + ((x + 1) * self.from.0).div_ceil(self.to.0);
-            self.current = ((row * self.to.1 / self.from.1 * self.to.0 + x) as usize, end);
-        }
-        if let Some(cell) = self.sums.get_mut(self.current.0) {
-            *cell = (cell.0 + sum, cell.1 + count);
-        }
-    }
-
-    fn grid(self) -> Grid {
-        Grid { width: self.to.0 as usize, cells: self.sums.iter().map(|&(sum, count)| sum / count as f64).collect() }
-    }
-}
-
 /// Tells whether two launches left the same numbers in a buffer. Padding does not count.
 #[derive(Default)]
 pub struct Digest(DefaultHasher);
 
 impl Digest {
     pub fn add(&mut self, element: &Element, bytes: &[u8]) {
-        if element.packed_size() == element.size {
-            return self.0.write(bytes);
-        }
-        for whole in bytes.chunks_exact(element.size) {
-            element.lanes.iter().for_each(|lane| self.0.write(&whole[lane.offset..][..lane.scalar.size()]));
-        }
+        self.0.write(&packed(element, bytes));
     }
 
     pub fn finish(self) -> u64 {
@@ -127,6 +107,9 @@ pub struct Summariser {
     seen: u64,
     plot: Shrinker,
     map: Option<Shrinker>,
+    /// One for each lane.
+    tallies: Vec<Tally>,
+    thumbnailer: Option<Thumbnailer>,
 }
 
 impl Summariser {
@@ -140,6 +123,7 @@ impl Summariser {
             minimum: None,
             maximum: None,
             nan_count: 0,
+            fields: Vec::new(),
             as_expected: None,
             digest: None,
             head: Vec::new(),
@@ -149,9 +133,11 @@ impl Summariser {
             picture: None,
             before: None,
         };
-        let map = buffer.shape.map(|shape| Shrinker::new(shape, MAP_SIDE));
+        let map = buffer.shape.map(|shape| Shrinker::new(shape, (MAP_SIDE, MAP_SIDE)));
         Self {
-            plot: Shrinker::new((summary.count, 1), PLOT_POINTS),
+            plot: Shrinker::new((summary.count, 1), (PLOT_POINTS, 1)),
+            tallies: vec![Tally::default(); summary.element.lanes.len()],
+            thumbnailer: None,
             map,
             summary,
             seen: 0,
@@ -159,46 +145,81 @@ impl Summariser {
         }
     }
 
-    pub fn add(&mut self, bytes: &[u8]) {
-        let summary = &mut self.summary;
-        self.digest.iter_mut().for_each(|digest| digest.add(&summary.element, bytes));
+    /// Also makes a picture, if the buffer has a shape and its elements can be pixels.
+    pub fn as_picture(self) -> Self {
+        Self { thumbnailer: self.summary.shape.map(|shape| Thumbnailer::new(&self.summary.element, shape)), ..self }
+    }
+
+    pub fn add(&mut self, mut bytes: &[u8]) {
+        let element = &self.summary.element;
+        self.digest.iter_mut().for_each(|digest| digest.add(element, bytes));
+        self.thumbnailer.iter_mut().for_each(|thumbnailer| thumbnailer.add(bytes));
         if self.seen == 0 {
-            summary.head = bytes[..bytes.len().min(HEAD_ELEMENTS * summary.element.size)].to_vec();
+            self.summary.head = bytes[..bytes.len().min(HEAD_ELEMENTS * element.size)].to_vec();
         }
-        for element in bytes.chunks_exact(summary.element.size) {
-            let (mut sum, mut finite) = (0.0, 0);
-            for (scalar, number) in lanes(&summary.element, element) {
-                let value = number.as_f64();
-                if value.is_nan() {
-                    summary.nan_count += 1;
-                    continue;
-                }
-                if summary.minimum.is_none_or(|(_, least)| number.less_than(least)) {
-                    summary.minimum = Some((scalar, number));
-                }
-                if summary.maximum.is_none_or(|(_, most)| most.less_than(number)) {
-                    summary.maximum = Some((scalar, number));
-                }
-                if value.is_finite() {
-                    (sum, finite) = (sum + value, finite + 1);
-                }
+        while bytes.len() >= element.size {
+            let in_map = self.map.as_mut().map_or(u64::MAX, |map| map.stretch(self.seen));
+            let count = self.plot.stretch(self.seen).min(in_map).min((bytes.len() / element.size) as u64);
+            let (stretch, rest) = bytes.split_at(count as usize * element.size);
+            for (lane, whole) in element.lanes.iter().zip(&mut self.tallies) {
+                let tally = Tally::of(lane, element.size, stretch);
+                whole.add(&tally);
+                self.plot.add(tally.sum, tally.finite);
+                self.map.iter_mut().for_each(|map| map.add(tally.sum, tally.finite));
             }
-            self.plot.add(self.seen, sum, finite);
-            if let Some(map) = &mut self.map {
-                map.add(self.seen, sum, finite);
-            }
-            self.seen += 1;
+            (bytes, self.seen) = (rest, self.seen + count);
         }
     }
 
     pub fn finish(self, as_expected: Option<bool>) -> Summary {
+        let element = &self.summary.element;
+        let bounds =
+            || element.lanes.iter().zip(&self.tallies).filter_map(|(lane, tally)| Some((lane.scalar, tally.bounds?)));
+        let fields = fields(element).into_iter().map(|field| {
+            let mut whole = Tally::default();
+            self.tallies[field.lanes.clone()].iter().for_each(|tally| whole.add(tally));
+            FieldSummary {
+                name: field.name.to_owned(),
+                scalar: element.lanes[field.lanes.start].scalar,
+                width: field.lanes.len(),
+                bounds: whole.bounds,
+                nan_count: whole.nan_count,
+            }
+        });
         Summary {
+            minimum: bounds()
+                .map(|(scalar, (least, _))| (scalar, least))
+                .reduce(|a, b| if b.1.less_than(a.1) { b } else { a }),
+            maximum: bounds()
+                .map(|(scalar, (_, most))| (scalar, most))
+                .reduce(|a, b| if a.1.less_than(b.1) { b } else { a }),
+            nan_count: self.tallies.iter().map(|tally| tally.nan_count).sum(),
+            fields: fields.collect(),
             plot: self.plot.grid(),
             map: self.map.map(Shrinker::grid),
+            picture: self.thumbnailer.and_then(Thumbnailer::finish),
             as_expected,
             digest: self.digest.map(Digest::finish),
             ..self.summary
         }
+    }
+}
+
+impl FieldSummary {
+    /// "float", or "float[3]".
+    pub fn type_name(&self) -> String {
+        if self.width == 1 { self.scalar.to_string() } else { format!("{}[{}]", self.scalar, self.width) }
+    }
+
+    fn shown_bounds(&self) -> [String; 2] {
+        let shown = self.bounds.map(|bounds| <[Number; 2]>::from(bounds).map(|bound| bound.show(self.scalar)));
+        shown.unwrap_or_else(|| ["none"; 2].map(str::to_owned))
+    }
+
+    pub fn statistics(&self) -> String {
+        let [least, most] = self.shown_bounds();
+        let nan = if self.scalar.is_float() { format!("  NaN {}", self.nan_count) } else { String::new() };
+        format!("min {least}  max {most}{nan}")
     }
 }
 
@@ -218,25 +239,16 @@ impl Summary {
     pub fn statistics(&self) -> String {
         let show =
             |bound: Option<(Scalar, Number)>| bound.map_or("none".to_owned(), |(scalar, number)| number.show(scalar));
-        let range = format!("min {}  max {}", show(self.minimum), show(self.maximum));
+        let by_field = self.fields.iter().take(FIELDS_IN_A_LINE);
+        let by_field = by_field.map(|field| format!("{} {}", field.name, field.shown_bounds().join(" to ")));
+        let range = match self.fields.len() {
+            0 => format!("min {}  max {}", show(self.minimum), show(self.maximum)),
+            1..=FIELDS_IN_A_LINE => text::joined(by_field, "  "),
+            _ => text::joined(by_field, "  ") + "  …",
+        };
         match self.element.lanes.iter().any(|lane| lane.scalar.is_float()) {
             true => format!("{range}  NaN {}", self.nan_count),
             false => range,
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_grid_holds_the_mean_of_each_block() {
-        let mut shrinker = Shrinker::new((4, 4), 2);
-        (0..16).for_each(|index| shrinker.add(index, index as f64, 1));
-        assert_eq!(shrinker.grid(), Grid { width: 2, cells: vec![2.5, 4.5, 10.5, 12.5] });
-        let mut uneven = Shrinker::new((5, 1), 2);
-        (0..5).for_each(|index| uneven.add(index, index as f64, 1));
-        assert_eq!(uneven.grid().cells, [1.0, 3.5]);
     }
 }

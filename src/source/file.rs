@@ -2,8 +2,10 @@
 
 use std::io::{self, Read, Write};
 use std::ops::Range;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
+use std::time::{Duration, UNIX_EPOCH};
 
 use atomic_write_file::AtomicWriteFile;
 use serde::{Deserialize, Serialize};
@@ -67,15 +69,42 @@ pub fn identity(path: &Path) -> PathBuf {
     path.canonicalize().ok().or_else(through_folder).unwrap_or_else(|| path.to_owned())
 }
 
-/// Either all of `bytes` are at `path` afterwards, or the file is untouched. A link stays a link.
-pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+/// Tells one state of a file from another without reading it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Stamp {
+    inode: u64,
+    length: u64,
+    /// Since the epoch. Unlike the time of modification, no program can set it back.
+    changed: Duration,
+}
+
+impl Stamp {
+    pub fn of(path: &Path) -> Option<Self> {
+        let file = path.metadata().ok()?;
+        let changed = Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?);
+        Some(Self { inode: file.ino(), length: file.len(), changed })
+    }
+
+    /// A file system's clock is coarse, so a second change soon after the first may leave the same stamp.
+    pub fn has_settled(&self) -> bool {
+        UNIX_EPOCH.elapsed().is_ok_and(|now| now.abs_diff(self.changed) > Duration::from_secs(1))
+    }
+}
+
+/// A file that takes the place of `path` once it is committed. A link stays a link.
+pub fn replacement(path: &Path) -> io::Result<AtomicWriteFile> {
     let target = identity(path);
     match target.metadata() {
         Ok(metadata) if !metadata.is_file() => return Err(io::Error::other("it is not a regular file")),
         Ok(metadata) if metadata.permissions().readonly() => return Err(io::Error::other("it is read-only")),
         _ => {}
     }
-    let mut file = AtomicWriteFile::open(&target)?;
+    AtomicWriteFile::open(&target)
+}
+
+/// Either all of `bytes` are at `path` afterwards, or the file is untouched.
+pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut file = replacement(path)?;
     file.write_all(bytes)?;
     file.commit()
 }

@@ -1,30 +1,40 @@
 //! Sends along the data files that a launch names. Source and headers are in the job itself.
 
 use std::io::Read;
+use std::path::Path;
 use std::sync::atomic::AtomicBool;
 
 use super::Message;
 use super::connection::{Connection, locked};
 use crate::finding::Finding;
-use crate::launch::files::npy::NpyFile;
+use crate::text;
 use crate::worker::job::{Goal, Work};
 
 const PIECE_BYTES: u64 = 1 << 20;
+/// The end of its name goes with a file: that tells its format, and the user which file a finding means.
+const NAME_CHARS: usize = 48;
 
 /// Gives the file's path on the far end. One that has not changed is sent once.
 fn send(path: &str, connection: &Connection, cancelled: &AtomicBool) -> Result<String, Option<Finding>> {
     let unreadable = |error: std::io::Error| Finding::bad_input(format!("cannot read {path}: {error}"));
-    NpyFile::open(path).map_err(Finding::bad_input)?;
+    if !std::fs::metadata(path).map_err(unreadable)?.is_file() {
+        return Err(Some(Finding::bad_input(format!("cannot read {path}: it is not a regular file"))));
+    }
     let mut file = std::fs::File::open(path).map_err(unreadable)?;
     let state =
         file.metadata().map(|file| format!("{path} {} {:?}", file.len(), file.modified())).map_err(unreadable)?;
     let mut carried = locked(&connection.carried);
     if !carried.contains_key(&state) {
         // A transfer that was cancelled leaves a part behind, under a name that is not used again.
-        let name = format!("{}.npy", std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos());
-        let mut bytes = Vec::new();
-        while file.by_ref().take(PIECE_BYTES).read_to_end(&mut bytes).map_err(unreadable)? > 0 {
-            connection.send(Message::Piece { name: name.clone(), bytes: std::mem::take(&mut bytes) }, cancelled)?;
+        let own_name = Path::new(path).file_name().unwrap_or_default().to_string_lossy();
+        let end = &own_name[text::byte_of_char(&own_name, own_name.chars().count().saturating_sub(NAME_CHARS))..];
+        let name = format!("{}-{end}", std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos());
+        // The last piece is short, so that an empty file arrives too.
+        let mut length = PIECE_BYTES;
+        while length == PIECE_BYTES {
+            let mut bytes = Vec::new();
+            length = file.by_ref().take(PIECE_BYTES).read_to_end(&mut bytes).map_err(unreadable)? as u64;
+            connection.send(Message::Piece { name: name.clone(), bytes }, cancelled)?;
         }
         carried.insert(state.clone(), name);
     }
