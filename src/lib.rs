@@ -25,6 +25,7 @@ mod limits;
 mod manual;
 mod map;
 mod markdown;
+mod platform;
 mod protocol;
 mod reduce;
 mod rules;

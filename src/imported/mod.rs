@@ -1,11 +1,74 @@
-//! Launches that other tools have written down.
+//! Launches that other tools have written down. Each is translated into an ordinary launch file.
 
-use std::path::PathBuf;
+mod capture;
+mod shelf;
+mod sim;
+mod translation;
+
+use std::path::{Path, PathBuf};
 
 use crate::finding::Finding;
 use crate::launch::spec::Overrides;
+use crate::source::file::SourceFile;
+use translation::Translation;
+
+enum Import {
+    Sim(sim::Sim),
+    Capture(capture::Capture),
+}
+
+impl Import {
+    /// `None` for a path that is neither.
+    fn at(path: &Path) -> Result<Option<Self>, Finding> {
+        if path.is_dir() {
+            return Ok(capture::Capture::find(path)?.map(Self::Capture));
+        }
+        is_sim(path).then(|| Ok(Self::Sim(sim::Sim(SourceFile::read(path)?)))).transpose()
+    }
+
+    fn source(&self) -> Result<PathBuf, Finding> {
+        match self {
+            Self::Sim(sim) => sim.source(),
+            Self::Capture(capture) => capture.source(),
+        }
+    }
+
+    fn translate(&self, sources: &[PathBuf], overrides: &Overrides) -> Result<Translation, Finding> {
+        let files = sources.iter().map(|path| SourceFile::read(path)).collect::<Result<_, _>>()?;
+        match self {
+            Self::Sim(sim) => sim.translate(files, overrides),
+            Self::Capture(capture) => capture.translate(files, overrides),
+        }
+    }
+}
+
+fn is_sim(path: &Path) -> bool {
+    path.extension().is_some_and(|end| end.eq_ignore_ascii_case("sim"))
+}
 
 /// If `paths` name such a launch, gives the source files in their place, and points `overrides` at its launch.
-pub fn resolve(paths: &[PathBuf], _overrides: &mut Overrides) -> Result<Vec<PathBuf>, Finding> {
-    Ok(paths.to_vec())
+pub fn resolve(paths: &[PathBuf], overrides: &mut Overrides) -> Result<Vec<PathBuf>, Finding> {
+    let (mut sources, mut named) = (Vec::new(), None);
+    for path in paths {
+        let Some(import) = Import::at(path)? else {
+            sources.push(path.clone());
+            continue;
+        };
+        sources.push(import.source()?);
+        if let Some((earlier, _)) = named.replace((path, import)) {
+            let both = format!("{} and {} are each a whole launch", earlier.display(), path.display());
+            return Err(Finding::bad_input(both).help("Give one at a time."));
+        }
+    }
+    let import = match &overrides.launch_file {
+        Some(path) => Import::at(path)?,
+        None => named.map(|(_, import)| import),
+    };
+    if let Some(import) = import {
+        if sources.is_empty() {
+            sources.push(import.source()?);
+        }
+        overrides.launch_file = Some(shelf::put(&import.translate(&sources, overrides)?)?);
+    }
+    Ok(sources)
 }

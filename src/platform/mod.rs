@@ -1,0 +1,3 @@
+//! All that differs between operating systems. The rest of cltui asks here.
+
+pub mod files;
