@@ -11,7 +11,7 @@ use crate::finding::{Finding, Place, Rule, Severity, any_error};
 pub const NO_REASON: &str = "The log gives no reason. `cltui doctor` tells whether the installation is at fault (with NVIDIA, often a missing or mismatched libnvidia-nvvm or libnvidia-ptxjitcompiler). If it is sound, `cltui build` on the source finds out whether the code or the compiler is.";
 
 static NUMBERED: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r"(?i)(?:\bcl[a-z]\w+\s*[(:=]\s*|\b(?:error|err|failed|status|code|returned|returns|ret)\b[^\w\n-]{0,4}(?:code\W{0,3}?)?|\()(-\d{1,4})\b").ok()
+    Regex::new(r"(?i)(?:\bcl[a-z]\w+\s*[(:=]\s*|\b(?:error|err|failed|status|code|returned|returns|ret)\b[^\w\n-]{0,4}(?:(?:code|with|number)\W{0,3}?)?|\()(-\d{1,4})\b").ok()
 });
 
 /// The codes that a line names, in words or by number. PyOpenCL drops the `CL_`.
@@ -22,10 +22,13 @@ fn codes_in(line: &str) -> Vec<i32> {
         .map(|code| code.number);
     let numbered =
         NUMBERED.iter().flat_map(|pattern| pattern.captures_iter(line)).filter_map(|found| found[1].parse().ok());
+    // Beside a call's name, a number that stands alone is its code wherever it is.
+    let beside_call = call_in(line).into_iter().flat_map(|_| line.split_whitespace());
+    let beside_call = beside_call.filter_map(|word| word.trim_matches(|c| "[]:,.!\"'".contains(c)).parse().ok());
     // A lone -1 or -2 in brackets is more often arithmetic than an error.
     let is_code =
         |number: &i32| codes::by_number(*number).is_some() && (*number < -2 || line.contains("clGetDeviceIDs"));
-    named.chain(numbered.filter(is_code)).collect()
+    named.chain(numbered.chain(beside_call).filter(is_code)).collect()
 }
 
 fn call_in(line: &str) -> Option<&str> {
@@ -106,6 +109,11 @@ mod tests {
             "clFinish failed: OUT_OF_RESOURCES",
             "err=-5 after launch",
             "clFinish(-5)",
+            "clFinish -5",
+            "clFinish() -> -5",
+            "-5 from clFinish",
+            "clFinish at host.c:40 gave -5.",
+            "the launch failed with -5",
             "Error code: -5",
             "CL_OUT_OF_RESOURCES",
         ] {
@@ -116,6 +124,7 @@ mod tests {
             first("1:3:5: warning: unused\n  printf(\"CL_OUT_OF_RESOURCES\");\n  ^~~"),
             (Rule::CompileWarning, Some(3), None)
         );
+        assert_eq!(first("clamp -5, close -30").2, None);
         assert_eq!(first("x = (-1) * y; (error code 59)").2, None);
     }
 
