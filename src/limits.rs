@@ -15,6 +15,9 @@ pub const FINDINGS_PER_LOG: usize = 200;
 pub const STRUCT_NUMBERS: usize = 65_536;
 pub const TUNED_VALUES: usize = 1_000;
 pub const TUNED_COMBINATIONS: u64 = 10_000_000;
+/// In a pipeline, and those of them that differ in a size, a value or a swap.
+pub const PIPELINE_LAUNCHES: u64 = 100_000;
+pub const DISTINCT_LAUNCHES: usize = 1_000;
 pub const SWEPT_VALUES: usize = 64;
 /// Buffers move in pieces of this size, so that nobody holds a whole copy.
 pub const PIECE_BYTES: usize = 4 << 20;

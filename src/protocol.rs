@@ -21,7 +21,7 @@ use crate::source::types::Signature;
 
 pub const HELPER_FLAG: &str = "--helper-process";
 /// Raise the number whenever a request, job or event changes its shape.
-pub const VERSION: &str = concat!("cltui ", env!("CARGO_PKG_VERSION"), " protocol 4");
+pub const VERSION: &str = concat!("cltui ", env!("CARGO_PKG_VERSION"), " protocol 5");
 /// Far above any honest frame; a helper whose memory a kernel has trampled may claim any length.
 const LARGEST_FRAME: usize = 1 << 30;
 
@@ -51,6 +51,12 @@ pub enum Request {
     LaunchChecked(Box<CheckedLaunch>),
     /// Launches a kernel of the last build. Answer: `Result<(Outcome, Vec<Finding>), Finding>`.
     Launch(Box<Launch>),
+    /// Sets a launch up without making it. Answer: `Result<u64, Finding>`, the time that uploads took.
+    Prepare(Box<Launch>),
+    /// Makes a launch that hands its shared buffers on. Answer: `Result<(Timing, u64), Finding>`, with the uploads' time.
+    Advance(Box<Launch>),
+    /// Summarises those buffers. The answer is as for `Launch`.
+    Gather(Vec<crate::launch::plan::Argument>),
     /// Repeats the last launch. Answer: `Result<Vec<Timing>, Finding>`.
     Repeat(Burst),
     /// Sets up a candidate's launch without making it. Answer: `Result<(), Finding>`.

@@ -134,6 +134,15 @@ CLTUI_INLINE long cltui_index(private cltui_state *state, uint site, bool reads,
     return 0;
 }
 
+CLTUI_INLINE int4 cltui_pixel(private cltui_state *state, uint site, bool reads, int4 at, int4 size)
+{
+    if ((uint)at.x < (uint)size.x && (uint)at.y < (uint)size.y && (uint)at.z < (uint)size.z)
+        return at;
+    cltui_fail(state, site, cltui_fault(reads), (uint)at.x | (ulong)(uint)at.y << 32,
+               (ulong)size.x | (ulong)size.y << 21 | (ulong)size.z << 42, 0, at.z);
+    return (int4)0;
+}
+
 CLTUI_INLINE bool cltui_holds(cltui_span span, ulong address, ulong bytes)
 {
     return bytes <= span.size && address - span.base <= span.size - bytes;

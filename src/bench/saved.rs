@@ -21,6 +21,8 @@ pub struct Subject {
     pub host: Option<String>,
     pub driver_version: Option<String>,
     pub kernel: String,
+    /// Of a pipeline, from 1.
+    pub step: Option<usize>,
     pub global: Vec<u64>,
     pub local: Vec<u64>,
     pub cold: bool,
@@ -72,11 +74,12 @@ impl Benchmark {
     }
 
     /// How alike two are: the kernel counts most, and then the device.
-    pub fn likeness(&self, other: &Self) -> [bool; 5] {
+    pub fn likeness(&self, other: &Self) -> [bool; 6] {
         let (own, other) = (&self.subject, &other.subject);
         [
             own.kernel == other.kernel,
             (&own.device_name, &own.platform) == (&other.device_name, &other.platform),
+            own.step == other.step,
             own.sweep == other.sweep,
             own.host == other.host,
             own.device == other.device,
@@ -101,18 +104,20 @@ impl Benchmark {
 
 /// A row for each sample.
 pub fn csv(results: &[Benchmark]) -> String {
-    let swept = results.first().and_then(|first| first.subject.sweep.as_ref()).map(|point| point.name.clone());
+    let extras = |subject: &Subject| {
+        let step = subject.step.map(|step| ("step".to_owned(), step.to_string()));
+        step.into_iter().chain(subject.sweep.as_ref().map(|point| (point.name.clone(), point.value.to_string())))
+    };
+    let further = results.first().into_iter().flat_map(|first| extras(&first.subject)).map(|(name, _)| name);
     let heading = ["device", "device_name", "kernel", "clock", "sample", "nanoseconds"].map(str::to_owned);
     let records = results.iter().flat_map(|Benchmark { subject, clock, samples_ns, .. }| {
         samples_ns.iter().enumerate().map(move |(nth, ns)| {
             let cells =
                 [&subject.device, &subject.device_name, &subject.kernel, clock, &nth.to_string(), &ns.to_string()];
-            Vec::from_iter(
-                cells.map(String::clone).into_iter().chain(subject.sweep.iter().map(|point| point.value.to_string())),
-            )
+            Vec::from_iter(cells.map(String::clone).into_iter().chain(extras(subject).map(|(_, value)| value)))
         })
     });
-    export::csv_of([heading.into_iter().chain(swept).collect()].into_iter().chain(records)) + "\n"
+    export::csv_of([heading.into_iter().chain(further).collect()].into_iter().chain(records)) + "\n"
 }
 
 /// The same as `cltui bench --json` prints, without the runs.

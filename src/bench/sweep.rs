@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::plot::{Plot, Series};
-use super::saved::Benchmark;
+use super::saved::{Benchmark, Subject};
 use crate::finding::Finding;
 use crate::launch::expr::Expr;
 use crate::launch::scope::Scope;
@@ -103,6 +103,10 @@ impl Range {
     }
 }
 
+fn step_of(subject: &Subject) -> String {
+    subject.step.map(|step| format!(", step {step}")).unwrap_or_default()
+}
+
 /// A heading, and a row for each result.
 pub fn table(results: &[Benchmark]) -> Vec<Vec<String>> {
     let Some(first) = results.first().and_then(|first| first.subject.sweep.as_ref()) else { return Vec::new() };
@@ -112,7 +116,7 @@ pub fn table(results: &[Benchmark]) -> Vec<Vec<String>> {
     let rows = results.iter().map(|result| {
         let within = super::Spread::of(&result.samples_ns).map_or(0.0, |spread| 100.0 * spread.uncertainty());
         [
-            result.subject.device.clone(),
+            result.subject.device.clone() + &step_of(&result.subject),
             result.subject.sweep.as_ref().map(|point| point.value.to_string()).unwrap_or_default(),
             format!(
                 "{} ±{within:.1}%{}",
@@ -126,11 +130,11 @@ pub fn table(results: &[Benchmark]) -> Vec<Vec<String>> {
     [heading].into_iter().chain(rows).map(Vec::from).collect()
 }
 
-/// A line for each device.
+/// A line for each device, and for each step of a pipeline.
 pub fn plot(results: &[Benchmark]) -> Option<Plot> {
     let mut series: Vec<Series> = Vec::new();
     for Benchmark { subject, median_ns, .. } in results {
-        let name = format!("{} {}", subject.device, subject.device_name);
+        let name = format!("{} {}{}", subject.device, subject.device_name, step_of(subject));
         let at = series.iter().position(|own| own.name == name).unwrap_or_else(|| {
             series.push(Series { name, mark: ('a'..='z').nth(series.len() % 26), points: Vec::new() });
             series.len() - 1

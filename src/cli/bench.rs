@@ -39,7 +39,7 @@ fn swept(args: &BenchArgs, range: &Range, sampling: Sampling) -> (Output, Vec<Be
                 output.report(Vec::from_iter(
                     report.findings.iter().filter(is_new).map(|finding| point.qualify(finding)),
                 ));
-                results.extend(report.benchmark(device, Some(point)));
+                results.extend(report.benchmarks(device, Some(&point)));
             }
             _ => {}
         }
@@ -57,8 +57,8 @@ pub fn run(args: &BenchArgs) -> ExitCode {
         Some(range) => swept(args, range, sampling),
         None => {
             let (output, entries) = work::perform(&args.build, Goal::Repeat, sampling);
-            let timed = entries.iter().filter_map(|entry| entry.report.as_ref()?.benchmark(&entry.device, None));
-            (output, timed.collect())
+            let timed = entries.iter().filter_map(|entry| Some(entry.report.as_ref()?.benchmarks(&entry.device, None)));
+            (output, timed.flatten().collect())
         }
     };
     output.member("results", json!(results));
@@ -78,9 +78,10 @@ pub fn compare(files: &[SourceFile], fails_if_slower: bool, output: &mut Output)
         let Some((earlier, before)) = all[0].iter().rev().max_by_key(|(earlier, _)| result.likeness(earlier)) else {
             continue;
         };
-        let (change, also, Subject { kernel, device_name, .. }) =
+        let (change, also, Subject { kernel, device_name, step, sweep, .. }) =
             (spread.against(before), result.other_changes(earlier), &result.subject);
-        let kernel = &result.subject.sweep.as_ref().map_or(kernel.clone(), |point| format!("{kernel} at {point}"));
+        let kernel = step.map_or(kernel.clone(), |step| format!("{kernel} in step {step}"));
+        let kernel = &sweep.as_ref().map_or(kernel.clone(), |point| format!("{kernel} at {point}"));
         let [then, now] = [before, spread]
             .map(|each| format!("{} ±{:.1}%", text::nanoseconds(each.median), 100.0 * each.uncertainty()));
         if change.verdict == Verdict::Slower && fails_if_slower {

@@ -35,6 +35,7 @@ impl Session {
     }
 
     pub fn build(&mut self, device: usize, unit: &Unit) -> Result<Built, Finding> {
+        self.open.iter().for_each(|open| open.shared.borrow_mut().clear());
         self.compile(device, unit, false)
     }
 
@@ -113,12 +114,16 @@ fn parameter(kernel: &Kernel, position: u32) -> Option<Parameter> {
     let spelled = c_string(&ask(api::CL_KERNEL_ARG_TYPE_NAME)?);
     let type_name = spelled.trim_end_matches(['*', ' ']).to_owned();
     let qualifiers = ask(api::CL_KERNEL_ARG_TYPE_QUALIFIER).and_then(|raw| integer(&raw)).unwrap_or(0);
-    Some(Parameter {
-        name: c_string(&ask(api::CL_KERNEL_ARG_NAME)?),
-        space,
-        is_const: qualifiers & u64::from(api::CL_KERNEL_ARG_TYPE_CONST) != 0,
-        element: Element::named(&type_name),
-        type_name,
-        place: None,
-    })
+    let access = ask(api::CL_KERNEL_ARG_ACCESS_QUALIFIER).and_then(|raw| integer(&raw));
+    Some(
+        Parameter {
+            name: c_string(&ask(api::CL_KERNEL_ARG_NAME)?),
+            space,
+            is_const: qualifiers & u64::from(api::CL_KERNEL_ARG_TYPE_CONST) != 0,
+            element: Element::named(&type_name),
+            type_name,
+            place: None,
+        }
+        .with_access(access != Some(api::CL_KERNEL_ARG_ACCESS_READ_ONLY.into())),
+    )
 }

@@ -1,9 +1,7 @@
 //! Launches a rewritten kernel on buffers of its own, and fetches its report.
 
-use std::time::Duration;
-
-use super::buffers::{self, Transfer};
 use super::launch::Loaded;
+use super::transfer::Transfer;
 use super::{Announce, Session, out_of_order};
 use crate::finding::Finding;
 use crate::protocol::{CheckedLaunch, Evidence, Phase};
@@ -14,13 +12,12 @@ impl Session {
         self.loaded = None;
         let (open, program) = self.open.as_ref().zip(self.checked_program.as_ref()).ok_or_else(out_of_order)?;
         let loaded = self.loaded.insert(Loaded::new(program, checked.launch)?);
-        let mut transfer = Transfer { queue: &open.queue, announce, time: Duration::ZERO };
-        loaded.set_arguments(open, &mut transfer)?;
+        let mut transfer = Transfer::new(open, announce);
+        loaded.set_arguments(&mut transfer)?;
         let report = loaded.add_zeros(open, checked.report_bytes)?;
         loaded.add_zeros(open, checked.cell_bytes)?;
-        buffers::write(
+        loaded.memory.get_mut(&report).ok_or_else(out_of_order)?.write(
             &open.queue,
-            loaded.memory.get_mut(&report).ok_or_else(out_of_order)?,
             4 * BUDGET as usize,
             &checked.budget.to_le_bytes(),
         )?;
@@ -34,7 +31,7 @@ impl Session {
             kernel_ns: timing.nanoseconds(),
             digests: Vec::new(),
         };
-        buffers::read(&open.queue, &loaded.memory[&report], 0, &mut evidence.report)?;
+        loaded.memory[&report].read(&open.queue, 0, &mut evidence.report)?;
         for (position, argument) in loaded.launch.arguments.iter().enumerate() {
             if argument.buffer().is_some_and(|buffer| buffer.is_writable) {
                 evidence.digests.push(transfer.digest(&loaded.memory[&position], argument)?);

@@ -1,9 +1,7 @@
 //! Candidates of a search: several programs that take turns on one set of buffers.
 
-use std::time::Duration;
-
-use super::buffers::Transfer;
 use super::launch::Loaded;
+use super::transfer::Transfer;
 use super::{Announce, Session, out_of_order};
 use crate::finding::Finding;
 use crate::launch::plan::{Argument, Launch};
@@ -13,7 +11,9 @@ use crate::protocol::Phase;
 const LONG_RANGE: u64 = 1 << 16;
 
 fn starts_alike(a: &Argument, b: &Argument) -> bool {
-    a.element == b.element && a.buffer().map(|buffer| &buffer.data) == b.buffer().map(|buffer| &buffer.data)
+    a.element == b.element
+        && a.buffer().map(|buffer| (&buffer.data, &buffer.image))
+            == b.buffer().map(|buffer| (&buffer.data, &buffer.image))
 }
 
 impl Session {
@@ -30,9 +30,9 @@ impl Session {
             }
         }
         let loaded = self.loaded.insert(next);
-        let mut transfer = Transfer { queue: &open.queue, announce, time: Duration::ZERO };
-        loaded.set_arguments(open, &mut transfer)?;
-        loaded.keep_pristine(open, &mut transfer)
+        let mut transfer = Transfer::new(open, announce);
+        loaded.set_arguments(&mut transfer)?;
+        loaded.keep_pristine(&mut transfer)
     }
 
     /// Launches as few groups as make a driver finish compiling, if it is one that waits for a launch.
@@ -56,7 +56,7 @@ impl Session {
     /// How the first buffer that is not as expected differs.
     pub fn verify(&self, announce: Announce) -> Result<Option<Finding>, Finding> {
         let (open, loaded) = self.open.as_ref().zip(self.loaded.as_ref()).ok_or_else(out_of_order)?;
-        let mut transfer = Transfer { queue: &open.queue, announce, time: Duration::ZERO };
+        let mut transfer = Transfer::new(open, announce);
         for (&position, memory) in &loaded.memory {
             let argument = &loaded.launch.arguments[position];
             if let Some(expected) = argument.buffer().and_then(|buffer| buffer.expected.as_ref())

@@ -6,16 +6,17 @@ use std::time::{Duration, Instant};
 
 use opencl3::event::{CL_RUNNING, Event};
 use opencl3::kernel::Kernel;
-use opencl3::memory::ClMem;
+use opencl3::memory::Sampler;
 use opencl3::program::Program;
 
-use super::buffers::{self, Memory, Transfer};
+use super::memory::Memory;
+use super::transfer::Transfer;
 use super::{Announce, OpenDevice, Session, failed, out_of_order};
 use crate::bench::Timing;
 use crate::explain::codes::ApiError;
 use crate::finding::{Finding, Rule};
 use crate::launch::plan::{Argument, Launch, Value};
-use crate::launch::results::{Outcome, Summariser};
+use crate::launch::results::{Outcome, Summariser, Summary};
 use crate::protocol::Phase;
 
 /// A kernel with its arguments set.
@@ -26,8 +27,9 @@ pub(super) struct Loaded {
     pub memory: BTreeMap<usize, Memory>,
     /// The first contents of the buffers that the kernel may change.
     pub pristine: BTreeMap<usize, Memory>,
-    /// A size, and two buffers of it whose copying empties the caches.
-    pub eviction: Option<(usize, [Memory; 2])>,
+    /// Two buffers whose copying empties the caches.
+    pub eviction: Option<[Memory; 2]>,
+    samplers: Vec<Sampler>,
 }
 
 /// An error after the launch was accepted: the kernel took the context down.
@@ -40,8 +42,13 @@ fn believable(event_ns: u64, wall_ns: u64) -> bool {
     (10..wall_ns + wall_ns / 10 + 100_000).contains(&event_ns)
 }
 
-fn set_argument(kernel: &Kernel, position: usize, argument: &Argument, memory: Option<&Memory>) -> Result<(), Finding> {
-    let handle = memory.map(ClMem::get);
+/// `handle` is of a buffer, an image or a sampler.
+fn set_argument(
+    kernel: &Kernel,
+    position: usize,
+    argument: &Argument,
+    handle: Option<*mut std::ffi::c_void>,
+) -> Result<(), Finding> {
     let (size, pointer) = match (&argument.value, &handle) {
         (_, Some(handle)) => (size_of_val(handle), std::ptr::from_ref(handle).cast()),
         (Value::Bytes(bytes), None) => (bytes.len(), bytes.as_ptr().cast()),
@@ -56,16 +63,34 @@ fn set_argument(kernel: &Kernel, position: usize, argument: &Argument, memory: O
 impl Loaded {
     pub fn new(program: &Program, launch: Launch) -> Result<Self, Finding> {
         let kernel = Kernel::create(program, &launch.kernel).map_err(failed("clCreateKernel"))?;
-        Ok(Self { launch, kernel, memory: BTreeMap::new(), pristine: BTreeMap::new(), eviction: None })
+        Ok(Self {
+            launch,
+            kernel,
+            memory: BTreeMap::new(),
+            pristine: BTreeMap::new(),
+            eviction: None,
+            samplers: Vec::new(),
+        })
     }
 
-    pub fn set_arguments(&mut self, open: &OpenDevice, transfer: &mut Transfer) -> Result<(), Finding> {
+    pub fn set_arguments(&mut self, transfer: &mut Transfer) -> Result<(), Finding> {
+        let open = transfer.open;
         for (position, argument) in self.launch.arguments.iter().enumerate() {
             if let Some(buffer) = argument.buffer().filter(|_| !self.memory.contains_key(&position)) {
-                let memory = self.memory.entry(position).or_insert(buffers::create(&open.context, argument)?);
+                let memory = self.memory.entry(position).or_insert(Memory::new(&open.context, argument)?);
                 transfer.upload(memory, argument, buffer)?;
             }
-            set_argument(&self.kernel, position, argument, self.memory.get(&position))?;
+            let handle = match argument.value {
+                Value::Alias { position, .. } => self.memory.get(&position).map(Memory::handle),
+                Value::Sampler(own) => {
+                    let sampler = Sampler::create(&open.context, own.is_normalised.into(), own.addressing, own.filter);
+                    self.samplers
+                        .push(sampler.map_err(|error| failed("clCreateSampler")(error).at(argument.place.clone()))?);
+                    self.samplers.last().map(Sampler::get)
+                }
+                _ => self.memory.get(&position).map(Memory::handle),
+            };
+            set_argument(&self.kernel, position, argument, handle)?;
         }
         Ok(())
     }
@@ -74,9 +99,9 @@ impl Loaded {
     pub fn add_zeros(&mut self, open: &OpenDevice, bytes: u64) -> Result<usize, Finding> {
         let position = self.launch.arguments.len().max(self.memory.last_key_value().map_or(0, |(last, _)| last + 1));
         let argument = Argument::bytes_of_zero("cltui's own use", bytes);
-        let memory = self.memory.entry(position).or_insert(buffers::create(&open.context, &argument)?);
-        buffers::fill(&open.queue, memory, 0, bytes as usize)?;
-        set_argument(&self.kernel, position, &argument, Some(memory)).map(|()| position)
+        let memory = self.memory.entry(position).or_insert(Memory::new(&open.context, &argument)?);
+        memory.fill(&open.queue, 0)?;
+        set_argument(&self.kernel, position, &argument, Some(memory.handle())).map(|()| position)
     }
 
     fn enqueue(&self, open: &OpenDevice) -> Result<Event, Finding> {
@@ -129,52 +154,44 @@ impl Loaded {
             return Ok(Timing { wall, event });
         }
         // rusticl's clFinish returns while the kernel still runs; only reading its buffers waits.
-        self.memory.values().try_for_each(|memory| buffers::read(&open.queue, memory, 0, &mut [0]))?;
+        self.memory.values().try_for_each(|memory| memory.wait(&open.queue))?;
         Ok(Timing { wall: started.elapsed().as_nanos() as u64, event })
+    }
+
+    /// An outcome without the launch's own times, and a finding for each buffer that is not as expected.
+    pub fn summarise(&self, transfer: &mut Transfer) -> Result<(Outcome, Vec<Finding>), Finding> {
+        let (mut buffers, mut findings) = (Vec::new(), Vec::new());
+        for (&position, memory) in &self.memory {
+            let argument = &self.launch.arguments[position];
+            let buffer = argument.buffer().ok_or_else(out_of_order)?;
+            let (mut summariser, expected) = (Summariser::new(position, argument, buffer), buffer.expected.as_ref());
+            let finding = transfer.download(memory, argument, expected, &mut |bytes| summariser.add(bytes))?;
+            let before = transfer.first_picture(argument)?;
+            buffers.push(Summary { before, ..summariser.finish(expected.map(|_| finding.is_none())) });
+            findings.extend(finding);
+        }
+        Ok((Outcome { buffers, download_ns: transfer.time.as_nanos() as u64, ..Outcome::default() }, findings))
     }
 }
 
 impl Session {
     /// The outcome, and a finding for each buffer that is not as expected.
     pub fn launch(&mut self, launch: Launch, announce: Announce) -> Result<(Outcome, Vec<Finding>), Finding> {
-        self.loaded = None;
-        let (open, program) = self.open.as_ref().zip(self.program.as_ref()).ok_or_else(out_of_order)?;
-        let loaded = self.loaded.insert(Loaded::new(program, launch)?);
-        let mut transfer = Transfer { queue: &open.queue, announce, time: Duration::ZERO };
-        loaded.set_arguments(open, &mut transfer)?;
-        let upload_ns = std::mem::take(&mut transfer.time).as_nanos() as u64;
-
+        let upload_ns = self.load(launch, announce)?;
+        let (open, loaded) = self.open.as_ref().zip(self.loaded.as_ref()).ok_or_else(out_of_order)?;
         announce(Phase::Running);
         let timing = loaded.run(open, Some(announce))?;
-
-        let (mut summaries, mut findings) = (Vec::new(), Vec::new());
-        for (&position, memory) in &loaded.memory {
-            let argument = &loaded.launch.arguments[position];
-            let buffer = argument.buffer().ok_or_else(out_of_order)?;
-            let (mut summariser, expected) = (Summariser::new(position, argument, buffer), buffer.expected.as_ref());
-            let finding = transfer.download(memory, argument, expected, &mut |bytes| summariser.add(bytes))?;
-            summaries.push(summariser.finish(expected.map(|_| finding.is_none())));
-            findings.extend(finding);
-        }
-        let outcome = Outcome {
-            buffers: summaries,
-            upload_ns,
-            download_ns: transfer.time.as_nanos() as u64,
-            kernel_ns: timing.nanoseconds(),
-            by_wall_clock: timing.event.is_none(),
-        };
-        Ok((outcome, findings))
+        let (outcome, findings) = loaded.summarise(&mut Transfer::new(open, announce))?;
+        Ok((
+            Outcome { upload_ns, kernel_ns: timing.nanoseconds(), by_wall_clock: timing.event.is_none(), ..outcome },
+            findings,
+        ))
     }
 
     pub fn read(&self, position: usize, offset: u64, length: usize) -> Result<Vec<u8>, Finding> {
         let (open, loaded) = self.open.as_ref().zip(self.loaded.as_ref()).ok_or_else(out_of_order)?;
         let mut bytes = vec![0; length];
-        buffers::read(
-            &open.queue,
-            loaded.memory.get(&position).ok_or_else(out_of_order)?,
-            offset as usize,
-            &mut bytes,
-        )?;
+        loaded.memory.get(&position).ok_or_else(out_of_order)?.read(&open.queue, offset as usize, &mut bytes)?;
         Ok(bytes)
     }
 }

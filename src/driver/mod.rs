@@ -4,16 +4,19 @@
 //! live in the [`Session`] rather than on the stack, where an early return would release them,
 //! and the worker replaces the helper after any error.
 
-mod buffers;
 mod build;
 mod check;
 mod code;
 mod contest;
+mod images;
 mod launch;
 mod list;
+mod memory;
 mod mistakes;
 mod peak;
+mod pipeline;
 mod repeat;
+mod transfer;
 
 use std::ffi::{CStr, c_char, c_void};
 use std::path::{Path, PathBuf};
@@ -47,6 +50,8 @@ pub struct Session {
 
 struct OpenDevice {
     index: usize,
+    /// The buffers that one launch hands on to the next, by name. A build empties it.
+    shared: std::cell::RefCell<std::collections::BTreeMap<String, memory::Memory>>,
     device: Device,
     queue: CommandQueue,
     context: Context,
@@ -83,7 +88,7 @@ impl OpenDevice {
         let queue = CommandQueue::create_default(&context, CL_QUEUE_PROFILING_ENABLE)
             .map_err(broken("clCreateCommandQueue"))?;
         let compiles_late = platform.name().is_ok_and(|name| name == crate::device::POCL);
-        Ok(Self { index, device, queue, context, compiles_late })
+        Ok(Self { index, shared: Default::default(), device, queue, context, compiles_late })
     }
 }
 

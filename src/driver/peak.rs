@@ -3,7 +3,8 @@
 use std::time::Instant;
 
 use super::launch::Loaded;
-use super::{Announce, OpenDevice, Session, buffers, failed, out_of_order};
+use super::memory::Memory;
+use super::{Announce, OpenDevice, Session, failed, out_of_order};
 use crate::bench::Spread;
 use crate::bench::peak::Peak;
 use crate::device::{Device, DeviceKind};
@@ -66,7 +67,7 @@ impl Meter<'_> {
         self.session.loaded = Some(Loaded::new(self.session.program.as_ref().ok_or_else(out_of_order)?, launch)?);
         let (open, loaded) = self.parts()?;
         sizes.iter().try_for_each(|&bytes| loaded.add_zeros(open, bytes).map(drop))?;
-        buffers::fill(&open.queue, loaded.memory.get_mut(&0).ok_or_else(out_of_order)?, 1, sizes[0] as usize)
+        loaded.memory.get_mut(&0).ok_or_else(out_of_order)?.fill(&open.queue, 1)
     }
 
     /// The shortest of some launches, after which every work-item must have left `expected`.
@@ -110,9 +111,8 @@ impl Meter<'_> {
         self.load(&format!("-DT={scalar} -DWIDTH={width}"), items, &[8, 4 * items, 72 * 8 * width])?;
         let mut time = |rounds: u64, launches: usize| {
             let (open, loaded) = self.parts()?;
-            buffers::write(
+            loaded.memory.get_mut(&0).ok_or_else(out_of_order)?.write(
                 &open.queue,
-                loaded.memory.get_mut(&0).ok_or_else(out_of_order)?,
                 0,
                 &(rounds as u32).to_ne_bytes(),
             )?;
@@ -125,7 +125,7 @@ impl Meter<'_> {
     /// Of the last arithmetic kernel, with one work-group and no round.
     fn latency(&mut self) -> Result<u64, Finding> {
         let (open, loaded) = self.parts()?;
-        buffers::write(&open.queue, loaded.memory.get_mut(&0).ok_or_else(out_of_order)?, 0, &[0; 4])?;
+        loaded.memory.get_mut(&0).ok_or_else(out_of_order)?.write(&open.queue, 0, &[0; 4])?;
         loaded.launch.global.clone_from(&loaded.launch.local);
         self.best(1, 0, "a launch")?;
         let (open, loaded) = self.parts()?;
@@ -139,14 +139,14 @@ impl Meter<'_> {
         let bytes = TRANSFER_BYTES.min(self.buffer_bytes() as usize);
         let (open, loaded) = self.parts()?;
         let argument = crate::launch::plan::Argument::bytes_of_zero("the transfers", bytes as u64);
-        let memory = loaded.memory.entry(usize::MAX).or_insert(buffers::create(&open.context, &argument)?);
+        let memory = loaded.memory.entry(usize::MAX).or_insert(Memory::new(&open.context, &argument)?);
         let (sent, mut received, mut best) = (vec![0xa5; bytes], vec![0; bytes], [f64::MAX; 2]);
         for _ in 0..3 {
             let started = Instant::now();
-            buffers::write(&open.queue, memory, 0, &sent)?;
+            memory.write(&open.queue, 0, &sent)?;
             open.queue.finish().map_err(failed("clFinish"))?;
             let up = started.elapsed();
-            buffers::read(&open.queue, memory, 0, &mut received)?;
+            memory.read(&open.queue, 0, &mut received)?;
             best = [best[0].min(up.as_secs_f64()), best[1].min((started.elapsed() - up).as_secs_f64())];
         }
         (sent == received).then(|| best.map(|seconds| bytes as f64 / seconds)).ok_or_else(|| wrong("a transfer"))

@@ -1,10 +1,11 @@
 //! Times the last launch again and again.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use super::buffers::{self, Transfer};
 use super::launch::{Loaded, lost};
-use super::{Announce, OpenDevice, Session, failed, out_of_order};
+use super::memory::Memory;
+use super::transfer::Transfer;
+use super::{Announce, OpenDevice, Session, out_of_order};
 use crate::bench::{Burst, Timing};
 use crate::finding::Finding;
 use crate::launch::plan::Argument;
@@ -19,19 +20,18 @@ impl Loaded {
         let wanted = open.device.global_mem_cache_size().unwrap_or(0).saturating_mul(2).max(LEAST_EVICTED);
         let bytes = wanted.min(open.device.max_mem_alloc_size().unwrap_or(wanted)) / 4 * 4;
         let argument = Argument::bytes_of_zero("the cold cache", bytes);
-        let (_, pair) = self.eviction.insert((
-            bytes as usize,
-            [buffers::create(&open.context, &argument)?, buffers::create(&open.context, &argument)?],
-        ));
-        buffers::fill(&open.queue, &mut pair[0], 0, bytes as usize)
+        let pair =
+            self.eviction.insert([Memory::new(&open.context, &argument)?, Memory::new(&open.context, &argument)?]);
+        pair[0].fill(&open.queue, 0)
     }
 
-    pub fn keep_pristine(&mut self, open: &OpenDevice, transfer: &mut Transfer) -> Result<(), Finding> {
+    pub fn keep_pristine(&mut self, transfer: &mut Transfer) -> Result<(), Finding> {
+        let open = transfer.open;
         for (position, argument) in self.launch.arguments.iter().enumerate() {
             if let Some(buffer) =
                 argument.buffer().filter(|buffer| buffer.is_writable && !self.pristine.contains_key(&position))
             {
-                let pristine = self.pristine.entry(position).or_insert(buffers::create(&open.context, argument)?);
+                let pristine = self.pristine.entry(position).or_insert(Memory::new(&open.context, argument)?);
                 transfer.upload(pristine, argument, buffer)?;
             }
         }
@@ -39,17 +39,10 @@ impl Loaded {
     }
 
     pub fn restore(&mut self, open: &OpenDevice) -> Result<(), Finding> {
-        let copy = |from: &buffers::Memory, to: &mut buffers::Memory, size: usize| {
-            // SAFETY: both buffers have this size, and live in the session.
-            unsafe { open.queue.enqueue_copy_buffer(from, to, 0, 0, size, &[]) }
-                .map(drop)
-                .map_err(failed("clEnqueueCopyBuffer"))
-        };
         for (position, pristine) in &self.pristine {
-            let memory = self.memory.get_mut(position).ok_or_else(out_of_order)?;
-            copy(pristine, memory, self.launch.arguments[*position].bytes() as usize)?;
+            self.memory.get_mut(position).ok_or_else(out_of_order)?.copy_from(&open.queue, pristine)?;
         }
-        self.eviction.iter_mut().try_for_each(|(size, [from, to])| copy(from, to, *size))?;
+        self.eviction.iter_mut().try_for_each(|[from, to]| to.copy_from(&open.queue, from))?;
         open.queue.finish().map_err(|error| lost("clFinish", error.0))
     }
 }
@@ -58,7 +51,7 @@ impl Session {
     /// Launches at least once. Every launch starts from the same inputs, restored outside the timing.
     pub fn repeat(&mut self, burst: Burst, announce: Announce) -> Result<Vec<Timing>, Finding> {
         let (open, loaded) = self.open.as_ref().zip(self.loaded.as_mut()).ok_or_else(out_of_order)?;
-        loaded.keep_pristine(open, &mut Transfer { queue: &open.queue, announce, time: Duration::ZERO })?;
+        loaded.keep_pristine(&mut Transfer::new(open, announce))?;
         if burst.is_cold && loaded.eviction.is_none() {
             loaded.add_eviction(open)?;
         }

@@ -31,8 +31,15 @@ impl Tolerance {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Expected {
+    Data(Data),
+    /// What a reference kernel has left in the shared buffer of this name.
+    Reference(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Expectation {
-    pub data: Data,
+    pub values: Expected,
     pub tolerance: Tolerance,
     pub place: Option<Place>,
 }
@@ -66,11 +73,14 @@ impl<'a> Comparison<'a> {
                     self.largest_error = self.largest_error.max((got.as_f64() - expected.as_f64()).abs());
                     self.first.get_or_insert_with(|| {
                         format!(
-                            "[{}]{} is {}, but {} was expected",
+                            "[{}]{} is {}, but {}",
                             self.seen,
                             lane.label,
                             got.show(scalar),
-                            expected.show(scalar)
+                            match self.expectation.values {
+                                Expected::Data(_) => format!("{} was expected", expected.show(scalar)),
+                                Expected::Reference(_) => format!("the reference gives {}", expected.show(scalar)),
+                            }
                         )
                     });
                 }

@@ -139,6 +139,21 @@ impl Expr {
         }
     }
 
+    /// It and every part of it.
+    pub fn parts(&self) -> Vec<&Self> {
+        let inner: Vec<&Self> = match self {
+            Self::Negated(inner) => vec![inner],
+            Self::Binary(left, _, right) => vec![left, right],
+            Self::Call(_, members) | Self::List(members) => members.iter().collect(),
+            _ => Vec::new(),
+        };
+        [self].into_iter().chain(inner.into_iter().flat_map(Self::parts)).collect()
+    }
+
+    pub fn mentions(&self, name: &str) -> bool {
+        self.parts().into_iter().any(|part| matches!(part, Self::Name(own) if own == name))
+    }
+
     /// The members of a list, or else the value itself.
     pub fn members(&self) -> &[Self] {
         match self {

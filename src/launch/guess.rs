@@ -72,6 +72,9 @@ fn is_integer(parameter: &Parameter) -> bool {
 }
 
 fn plain_scalar(parameter: &Parameter) -> Expr {
+    if parameter.is_sampler() {
+        return Expr::Call("sampler".to_owned(), vec![Expr::Name("CLK_ADDRESS_CLAMP_TO_EDGE".to_owned())]);
+    }
     let name = parameter.name.to_lowercase();
     let sounds = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
     match parameter.element.as_ref().is_some_and(|element| element.lanes.iter().all(|lane| lane.scalar.is_float())) {
@@ -201,6 +204,21 @@ impl Guesser<'_> {
         Some(((count as f64).powf(1.0 / dimensions as f64) + 1e-6) as u64)
     }
 
+    /// The sizes of the first image or picture that was given.
+    fn rows(&self, scope: &Scope) -> Vec<u64> {
+        let extents = self.signature.parameters.iter().map(|parameter| super::extent::known(&parameter.name, scope));
+        extents.into_iter().find(|extent| !extent.is_empty()).unwrap_or_default()
+    }
+
+    fn image(&self, parameter: &Parameter, dimensions: usize, sizes: &Sizes, scope: &Scope) -> Expr {
+        let given = Some(self.rows(scope)).filter(|rows| rows.len() == dimensions);
+        let usual = |axis: usize| sizes.active.get(axis).copied().unwrap_or(GLOBAL_SIDE[dimensions - 1]);
+        let extent = given.unwrap_or_else(|| (0..dimensions).map(usual).collect());
+        let contents =
+            (!parameter.is_writable()).then(|| Expr::Call("random".to_owned(), vec![Expr::int(product(&extent))]));
+        Expr::Call("image".to_owned(), extent.into_iter().map(Expr::int).chain(contents).collect())
+    }
+
     fn sizes(&self, scope: &Scope) -> Sizes {
         let evaluated = |setting: Option<&Setting>| {
             let sizes: Vec<u64> =
@@ -213,7 +231,7 @@ impl Guesser<'_> {
         let dimensions = given_global.as_ref().or(fixed_local.as_ref()).map_or(used, Vec::len);
         let fixed_local = fixed_local.or_else(|| self.required_local(scope));
         let from_buffers = self.side_from_buffers(dimensions, scope);
-        let group = self.group(dimensions, scope);
+        let (group, rows) = (self.group(dimensions, scope), self.rows(scope));
 
         let mut sizes = Sizes { global: Vec::new(), local: Vec::new(), active: Vec::new() };
         for (axis, &usual) in group.iter().enumerate() {
@@ -228,6 +246,8 @@ impl Guesser<'_> {
             let guards_first =
                 on_axis().filter(|(parameter, _)| !is_guarded || self.body.bounded_by(&parameter.name).is_some());
             let bound = guards_first.filter_map(|(_, given)| scope.whole(&given.as_ref()?.value).ok()).next();
+            let bound =
+                bound.or(rows.get(axis).copied().filter(|_| rows.len() == dimensions && given_global.is_none()));
             let global = given_global.as_ref().map(|global| global[axis]);
             let guarded_buffers = from_buffers.filter(|_| is_guarded && dimensions == 1);
             let active =
@@ -276,6 +296,9 @@ impl Guesser<'_> {
 
     fn buffer(&self, position: usize, sizes: &Sizes, scope: &Scope) -> Expr {
         let parameter = &self.signature.parameters[position];
+        if let Some(dimensions) = parameter.image_dimensions() {
+            return self.image(parameter, dimensions, sizes, scope);
+        }
         let (needed, understood) = self.body.elements_needed(&parameter.name, sizes, scope);
         let items = product(if parameter.space == Space::Local { &sizes.local } else { &sizes.active });
         let count = match parameter.space {

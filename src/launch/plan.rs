@@ -1,105 +1,34 @@
 //! Joins what the user gave with a kernel's signature, into a launch that the runner can trust.
 
+mod arguments;
+mod launch;
+mod reference;
+mod steps;
+
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use arguments::Reader;
+pub use launch::{Argument, Buffer, Launch, Sequence, Shared, Value};
 
-use super::data::{self, Data};
-use super::expect::Expectation;
 use super::expr::Expr;
 use super::form::{Field, Key, Origin};
 use super::guess::{Given, guess};
 use super::scope::Scope;
 use super::spec::{Setting, Spec};
+use super::{data, extent};
 use crate::bench::rates::Effort;
-use crate::finding::{Finding, Place, Rule};
+use crate::finding::{Finding, Rule};
 use crate::source::outline::Outline;
-use crate::source::types::{Element, Parameter, Signature, Space};
+use crate::source::types::{Parameter, Signature, Space};
 use crate::{limits, text};
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Launch {
-    pub kernel: String,
-    pub global: Vec<u64>,
-    /// Empty when the driver chooses.
-    pub local: Vec<u64>,
-    pub offset: Vec<u64>,
-    pub timeout: Duration,
-    pub arguments: Vec<Argument>,
-    pub effort: Effort,
-    pub kernel_place: Option<Place>,
-    pub local_place: Option<Place>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Argument {
-    pub name: String,
-    pub element: Element,
-    pub value: Value,
-    pub is_guessed: bool,
-    /// Where its value is written, or else the parameter.
-    pub place: Option<Place>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Value {
-    Bytes(Vec<u8>),
-    /// Local memory for this many elements.
-    Local(u64),
-    Buffer(Box<Buffer>),
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Buffer {
-    pub data: Data,
-    pub is_writable: bool,
-    pub expected: Option<Expectation>,
-    /// Width and height, where the launch suggests rows.
-    pub shape: Option<(u64, u64)>,
-}
-
-impl Argument {
-    pub fn bytes_of_zero(name: &str, count: u64) -> Self {
-        Self::zeros(name, Element::vector(crate::source::types::Scalar::Uchar, 1), count)
-    }
-
-    pub fn zeros(name: &str, element: Element, count: u64) -> Self {
-        let data = Data { count, source: data::Source::Repeat(Vec::new()) };
-        let value = Value::Buffer(Box::new(Buffer { data, is_writable: true, expected: None, shape: None }));
-        Self { name: name.to_owned(), element, value, is_guessed: false, place: None }
-    }
-
-    pub fn buffer(&self) -> Option<&Buffer> {
-        match &self.value {
-            Value::Buffer(buffer) => Some(buffer),
-            _ => None,
-        }
-    }
-
-    /// The value of an integer scalar that the user gave.
-    pub fn integer(&self) -> Option<i128> {
-        match (&self.value, self.element.lanes.as_slice()) {
-            (Value::Bytes(bytes), [lane]) if !lane.scalar.is_float() && !self.is_guessed => {
-                super::number::Number::read(lane.scalar, bytes).as_integer()
-            }
-            _ => None,
-        }
-    }
-
-    pub fn bytes(&self) -> u64 {
-        let count = match &self.value {
-            Value::Bytes(_) => 1,
-            Value::Local(count) => *count,
-            Value::Buffer(buffer) => buffer.data.count,
-        };
-        count.saturating_mul(self.element.size as u64)
-    }
-}
 
 /// The form is there even when the launch is wrong, since that is where it gets mended.
 pub struct Plan {
     pub form: Vec<Field>,
+    /// Of a pipeline, the first.
     pub launch: Result<Launch, Finding>,
+    /// What comes before the launch or, for a pipeline, in its place.
+    pub sequence: Sequence,
 }
 
 fn mismatch(message: String) -> Finding {
@@ -126,8 +55,51 @@ pub fn plan(spec: &Spec, kernels: &[Signature], outline: &Outline) -> Plan {
         optional(Key::Kernel, &spec.kernel, unnamed, format!("one of {names}")),
         optional(Key::Options, &spec.options, String::new(), "build options".to_owned()),
     ];
-    let launch = choose_kernel(spec, kernels).and_then(|kernel| plan_kernel(spec, kernel, outline, &mut form));
-    Plan { form, launch }
+    let mut sequence = Sequence::default();
+    let launch = plan_all(spec, kernels, outline, &mut form, &mut sequence);
+    Plan { form, launch, sequence }
+}
+
+fn plan_all(
+    spec: &Spec,
+    kernels: &[Signature],
+    outline: &Outline,
+    form: &mut Vec<Field>,
+    sequence: &mut Sequence,
+) -> Result<Launch, Finding> {
+    let mut launch = if spec.steps.is_empty() {
+        if let Some(setting) = spec.repeat.as_ref().or(spec.swap.as_ref()) {
+            return Err(Finding::bad_input("`repeat` and `swap` are for a pipeline, and the block has no [[step]]")
+                .at(setting.place.clone()));
+        }
+        plan_kernel(spec, choose_kernel(spec, kernels)?, outline, Scope::new(outline), form)?
+    } else {
+        form.retain(|field| field.key != Key::Kernel);
+        for (name, setting) in &spec.args {
+            let key = Key::Argument(name.clone());
+            form.retain(|field| field.key != key);
+            form.push(Field {
+                key,
+                text: setting.value.to_string(),
+                origin: origin(Some(setting)),
+                hint: String::new(),
+            });
+        }
+        *sequence = steps::plan(spec, kernels, outline)?;
+        sequence.launches.first().map(|(_, launch)| launch.clone()).unwrap_or_default()
+    };
+    if let Some(reference) = &spec.reference {
+        let (like, mut scope) = (launch.clone(), Scope::new(outline));
+        for (name, setting) in &spec.args {
+            scope.bind(name, setting.value.clone());
+            extent::bind(name, setting, spec, &mut scope).map_err(unreadable(name, setting))?;
+        }
+        let results = if spec.steps.is_empty() { &mut launch.arguments } else { &mut sequence.results };
+        let first = reference::plan(spec, reference, kernels, &like, results, &scope)?;
+        sequence.order.insert(0, sequence.launches.len());
+        sequence.launches.push((None, first));
+    }
+    Ok(launch)
 }
 
 fn choose_kernel<'a>(spec: &Spec, kernels: &'a [Signature]) -> Result<&'a Signature, Finding> {
@@ -168,12 +140,27 @@ fn by_position<'a>(entries: &'a [(String, Setting)], kernel: &Signature) -> Resu
     Ok(settings)
 }
 
-fn plan_kernel(spec: &Spec, kernel: &Signature, outline: &Outline, form: &mut Vec<Field>) -> Result<Launch, Finding> {
+fn plan_kernel(
+    spec: &Spec,
+    kernel: &Signature,
+    outline: &Outline,
+    mut scope: Scope,
+    form: &mut Vec<Field>,
+) -> Result<Launch, Finding> {
     let (args, expect) = (by_position(&spec.args, kernel)?, by_position(&spec.expect, kernel)?);
-    let mut scope = Scope::new(outline);
-    for (parameter, given) in kernel.parameters.iter().zip(&args) {
-        if let (Space::Private, Some(given)) = (parameter.space, given) {
-            scope.bind(&parameter.name, given.value.clone());
+    let mut unreadable_file = Ok(());
+    for (parameter, given) in
+        kernel.parameters.iter().zip(&args).filter_map(|(parameter, given)| Some((parameter, (*given)?)))
+    {
+        match parameter.space {
+            // In a step, `n = "n / 2"` means the `n` that all steps share.
+            Space::Private if given.value.mentions(&parameter.name) && scope.number(&given.value).is_ok() => {}
+            Space::Private => scope.bind(&parameter.name, given.value.clone()),
+            _ => {
+                let bound = extent::bind(&parameter.name, given, spec, &mut scope);
+                unreadable_file =
+                    unreadable_file.and(bound.map_err(|why| about(Finding::bad_input(why), parameter, given)));
+            }
         }
     }
     let given = Given {
@@ -197,26 +184,46 @@ fn plan_kernel(spec: &Spec, kernel: &Signature, outline: &Outline, form: &mut Ve
         hint: parameter.declared_type(),
     }));
 
+    unreadable_file?;
     let mut launch = range(spec, &global, &local, &scope)?;
     launch.kernel.clone_from(&kernel.name);
     launch.kernel_place.clone_from(&kernel.place);
-    let seed = spec.seed.as_ref().map_or(Ok(0), |seed| scope.whole(&seed.value).map_err(unreadable("seed", seed)))?;
-    let shapes = [guess.active.as_slice(), launch.global.as_slice()].map(<[u64]>::to_vec);
+    let (seed, functions) = (seed(spec, &scope)?, outline.reached_from(&kernel.name));
+    let body = functions.first().map_or(&[][..], |kernel| &kernel.body);
     for (at, parameter) in kernel.parameters.iter().enumerate() {
-        let setting = or_guess(args[at], &guess.args[at]);
-        let reader = Reader { parameter, spec, scope: &scope, seed: data::stream_seed(seed, at) };
+        let (setting, seed) = (or_guess(args[at], &guess.args[at]), data::stream_seed(seed, at));
+        let reader = Reader { parameter, spec, scope: &scope, seed, body, earlier: &launch.arguments };
         let mut argument = reader.argument(&setting).map_err(|fault| about(fault, parameter, &setting))?;
         argument.is_guessed = args[at].is_none();
         if let Some(expected) = expect[at] {
-            reader.expect(&mut argument, expected).map_err(|fault| about(fault, parameter, expected))?;
-        }
-        if let Value::Buffer(buffer) = &mut argument.value {
-            buffer.shape = shape(buffer.data.count, &shapes);
+            arguments::expect(&mut argument, expected, spec, &scope, seed)
+                .map_err(|fault| about(fault, parameter, expected))?;
         }
         launch.arguments.push(argument);
     }
+    launch.pass_on_writes(kernel);
+    add_shapes(&mut launch.arguments, &[guess.active, launch.global.clone()]);
     launch.effort = effort(spec, &launch.arguments, &scope)?;
     Ok(launch)
+}
+
+fn seed(spec: &Spec, scope: &Scope) -> Result<u64, Finding> {
+    spec.seed.as_ref().map_or(Ok(0), |seed| scope.whole(&seed.value).map_err(unreadable("seed", seed)))
+}
+
+/// `None` if it overflows.
+fn product(sizes: &[u64]) -> Option<u64> {
+    sizes.iter().try_fold(1u64, |all, &size| all.checked_mul(size))
+}
+
+/// A buffer with an element for each pixel of a picture is taken to be one too.
+fn add_shapes(arguments: &mut [Argument], ranges: &[Vec<u64>]) {
+    let buffers = arguments.iter().filter_map(Argument::buffer);
+    let pictures = Vec::from_iter(buffers.filter(|buffer| buffer.is_picture).filter_map(|buffer| buffer.shape));
+    for buffer in arguments.iter_mut().filter_map(Argument::buffer_mut).filter(|buffer| buffer.shape.is_none()) {
+        let picture = pictures.iter().copied().find(|(width, height)| width * height == buffer.data.count);
+        (buffer.is_picture, buffer.shape) = (picture.is_some(), picture.or_else(|| shape(buffer.data.count, ranges)));
+    }
 }
 
 fn effort(spec: &Spec, arguments: &[Argument], scope: &Scope) -> Result<Effort, Finding> {
@@ -245,7 +252,7 @@ fn size_field(key: Key, sizes: &Expr, given: Option<&Setting>, hint: &str) -> Fi
 
 fn shape(count: u64, ranges: &[Vec<u64>]) -> Option<(u64, u64)> {
     let planes = || ranges.iter().filter(|range| range.len() > 1);
-    let exact = planes().find(|range| range.iter().try_fold(1u64, |all, &size| all.checked_mul(size)) == Some(count));
+    let exact = planes().find(|range| product(range) == Some(count));
     let square = planes().next().map(|_| count.isqrt()).filter(|side| side * side == count && *side > 1);
     exact.map(|range| range[0]).or(square).map(|width| (width, count / width))
 }
@@ -274,7 +281,7 @@ fn range(spec: &Spec, global: &Setting, local: &Setting, scope: &Scope) -> Resul
             _ if key != "offset" && sizes.contains(&0) => {
                 format!("`{key}` has a size of 0, so there is nothing to run")
             }
-            _ if key != "offset" && sizes.iter().try_fold(1u64, |all, &size| all.checked_mul(size)).is_none() => {
+            _ if key != "offset" && product(&sizes).is_none() => {
                 format!("`{key}` has more work-items than a 64-bit number can count")
             }
             _ => return Ok(sizes),
@@ -301,76 +308,6 @@ fn range(spec: &Spec, global: &Setting, local: &Setting, scope: &Scope) -> Resul
         local_place: local.place.clone().or_else(|| global.place.clone()),
         ..Launch::default()
     })
-}
-
-/// Reads the settings of one parameter.
-struct Reader<'a> {
-    parameter: &'a Parameter,
-    spec: &'a Spec,
-    scope: &'a Scope<'a>,
-    seed: u64,
-}
-
-impl Reader<'_> {
-    fn data(&self, setting: &Setting, element: &Element) -> Result<Data, Finding> {
-        Data::of(&setting.value, element, self.scope, self.seed, &|name| self.spec.locate(setting, name))
-    }
-
-    fn argument(&self, setting: &Setting) -> Result<Argument, Finding> {
-        let element = self.parameter.element.clone().ok_or_else(|| {
-            mismatch("cltui cannot supply this type".to_owned())
-                .help("It supplies scalars, vectors and, with clang installed, structs; and buffers of those.")
-        })?;
-        let value = match (self.parameter.space, &setting.value) {
-            (Space::Private, Expr::Call(name, _)) if !matches!(name.as_str(), "min" | "max") => {
-                return Err(mismatch(format!("it takes a value, but `{}` is a buffer", setting.value)));
-            }
-            (Space::Private, value) => {
-                let numbers = data::one_element(self.scope.numbers(value).map_err(Finding::bad_input)?, &element)?;
-                let mut bytes = vec![0; element.size];
-                for (number, lane) in numbers.into_iter().zip(&element.lanes) {
-                    number.write(lane.scalar, &mut bytes[lane.offset..]);
-                }
-                Value::Bytes(bytes)
-            }
-            (Space::Local, Expr::Call(name, arguments)) if name == "local" && arguments.len() == 1 => {
-                Value::Local(self.scope.whole(&arguments[0]).map_err(Finding::bad_input)?)
-            }
-            (Space::Local, _) => {
-                return Err(mismatch("local memory has a size, and no contents".to_owned())
-                    .help("Write local(n), for n elements."));
-            }
-            _ => {
-                let (data, is_writable) = (self.data(setting, &element)?, self.parameter.is_writable());
-                Value::Buffer(Box::new(Buffer { data, is_writable, expected: None, shape: None }))
-            }
-        };
-        let place = setting.place.clone().or_else(|| self.parameter.place.clone());
-        let argument = Argument { name: self.parameter.name.clone(), element, value, is_guessed: false, place };
-        match argument.bytes() {
-            0 => {
-                Err(Finding::error(Rule::BufferSize, "OpenCL has no empty buffers")
-                    .help("Give it at least one element."))
-            }
-            _ => Ok(argument),
-        }
-    }
-
-    fn expect(&self, argument: &mut Argument, setting: &Setting) -> Result<(), Finding> {
-        let Value::Buffer(buffer) = &mut argument.value else {
-            return Err(mismatch("only a global or constant buffer has a result to expect".to_owned()));
-        };
-        let data = self.data(setting, &argument.element)?;
-        if data.count != buffer.data.count {
-            return Err(mismatch(format!(
-                "[expect] has {}, but the buffer has {}",
-                text::counted(data.count, "element"),
-                buffer.data.count
-            )));
-        }
-        buffer.expected = Some(Expectation { data, tolerance: self.spec.tolerance, place: setting.place.clone() });
-        Ok(())
-    }
 }
 
 #[cfg(test)]

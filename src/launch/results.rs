@@ -137,17 +137,12 @@ impl Summariser {
         Self {
             plot: Shrinker::new((summary.count, 1), (PLOT_POINTS, 1)),
             tallies: vec![Tally::default(); summary.element.lanes.len()],
-            thumbnailer: None,
+            thumbnailer: buffer.thumbnailer(&argument.element),
             map,
             summary,
             seen: 0,
             digest: buffer.is_writable.then(Digest::default),
         }
-    }
-
-    /// Also makes a picture, if the buffer has a shape and its elements can be pixels.
-    pub fn as_picture(self) -> Self {
-        Self { thumbnailer: self.summary.shape.map(|shape| Thumbnailer::new(&self.summary.element, shape)), ..self }
     }
 
     pub fn add(&mut self, mut bytes: &[u8]) {

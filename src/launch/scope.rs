@@ -8,6 +8,10 @@ use super::number::Number;
 use crate::limits::EXPRESSION_DEPTH;
 use crate::source::outline::Outline;
 
+/// The calls that give a number.
+pub const FUNCTIONS: [&str; 5] = ["min", "max", "width", "height", "depth"];
+
+#[derive(Clone)]
 pub struct Scope<'a> {
     outline: &'a Outline<'a>,
     arguments: HashMap<String, Expr>,
@@ -76,6 +80,12 @@ impl<'a> Scope<'a> {
                 ("min" | "max", [a, b]) => {
                     let (a, b) = (inner(a)?, inner(b)?);
                     Ok(if a.less_than(b) == (name == "min") { a } else { b })
+                }
+                ("width" | "height" | "depth", [Expr::Name(of)]) => {
+                    match self.arguments.get(&format!("{name}({of})")) {
+                        Some(size) => inner(size),
+                        None => Err(format!("`{of}` has no {name}; an image or a picture under [args] has")),
+                    }
                 }
                 _ => Err(format!("`{name}(…)` is not a number")),
             },

@@ -49,6 +49,14 @@ pub struct Spec {
     pub args: Vec<(String, Setting)>,
     pub expect: Vec<(String, Setting)>,
     pub tolerance: Tolerance,
+    /// The kernel whose outputs are expected, and its sizes.
+    pub reference: Option<Box<Spec>>,
+    pub steps: Vec<Spec>,
+    /// Of one step, or of all in turn.
+    pub repeat: Option<Setting>,
+    pub swap: Option<Setting>,
+    /// Of a step's heading.
+    pub place: Option<Place>,
     /// Where data files are, on a machine that they were sent to.
     pub moved_files: BTreeMap<String, String>,
 }
@@ -127,7 +135,19 @@ pub fn shown_sizes(sizes: &Expr) -> String {
 impl Spec {
     /// All that may name a macro.
     pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
-        let singles = [&self.global, &self.local, &self.offset, &self.seed, &self.timeout].into_iter().flatten();
+        let singles = [
+            &self.global,
+            &self.local,
+            &self.offset,
+            &self.seed,
+            &self.timeout,
+            &self.repeat,
+            &self.swap,
+            &self.flops,
+            &self.bytes,
+        ]
+        .into_iter()
+        .flatten();
         singles.chain(self.args.iter().chain(&self.expect).map(|(_, setting)| setting)).map(|setting| &setting.value)
     }
 
@@ -137,18 +157,22 @@ impl Spec {
         self.moved_files.get(&path).cloned().unwrap_or(path)
     }
 
-    /// Each `file("x.npy")`, and where it is named.
+    /// Each data file, and where it is named.
     pub fn data_files(&self) -> Vec<(String, Option<Place>)> {
-        let named = |(_, setting): &(String, Setting)| match &setting.value {
-            Expr::Call(form, arguments) if form == "file" => match arguments.as_slice() {
-                [Expr::Quoted(name)] => {
-                    Some((setting.folder().join(name).display().to_string(), setting.place.clone()))
+        let specs = || [self].into_iter().chain(&self.steps);
+        let mut files = Vec::new();
+        for (_, setting) in specs().flat_map(|spec| spec.args.iter().chain(&spec.expect)) {
+            let arguments = setting.value.parts().into_iter().flat_map(|part| match part {
+                Expr::Call(form, arguments) if ["file", "raw", "image"].contains(&form.as_str()) => {
+                    arguments.as_slice()
                 }
-                _ => None,
-            },
-            _ => None,
-        };
-        self.args.iter().chain(&self.expect).filter_map(named).collect()
+                _ => &[],
+            });
+            let names =
+                arguments.filter_map(|argument| if let Expr::Quoted(name) = argument { Some(name) } else { None });
+            files.extend(names.map(|name| (setting.folder().join(name).display().to_string(), setting.place.clone())));
+        }
+        files
     }
 
     fn apply(&mut self, overrides: &Overrides) -> Result<(), Finding> {
@@ -157,7 +181,7 @@ impl Spec {
             parsed.map(Setting::unplaced).map_err(unreadable)
         };
         if let Some(kernel) = &overrides.kernel {
-            if self.kernel.as_ref().is_some_and(|named| &named.value != kernel) {
+            if !self.steps.is_empty() || self.kernel.as_ref().is_some_and(|named| &named.value != kernel) {
                 // The block is another kernel's; only how to build the program still holds.
                 *self = Self {
                     options: self.options.take(),
@@ -172,6 +196,10 @@ impl Spec {
             self.options = Some(Setting::unplaced(options.clone()));
         }
         self.defines.extend(overrides.defines.iter().cloned().map(Setting::unplaced));
+        if !self.steps.is_empty() && overrides.global.as_ref().or(overrides.local.as_ref()).is_some() {
+            return Err(Finding::bad_input("--global and --local are for one launch, and this is a pipeline")
+                .help("Give the sizes as a [define], and change that with -D."));
+        }
         if let Some(text) = &overrides.global {
             self.global = Some(setting("the global size", text, parse_sizes(text))?);
         }

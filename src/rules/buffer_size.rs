@@ -4,7 +4,23 @@ use super::Fit;
 use crate::finding::{Finding, Rule, Severity};
 use crate::text::bytes;
 
+fn image(fit: &Fit, argument: &crate::launch::plan::Argument) -> Option<Finding> {
+    let extent = &argument.buffer()?.image.as_ref()?.extent;
+    ["width", "height", "depth"].iter().zip(extent).find_map(|(side, size)| {
+        let name = format!("CL_DEVICE_IMAGE{}D_MAX_{}", extent.len(), side.to_uppercase());
+        let (most, target) = fit.limit(&name).filter(|(most, _)| size > most && *most > 0)?;
+        let message =
+            format!("`{}` has a {side} of {size}, but {} allows an image {most}", argument.name, target.name());
+        let finding = Finding::new(target.over_limit(), Rule::BufferSize, message).at(argument.place.clone());
+        Some(finding.help("Work on it in tiles, or use a buffer."))
+    })
+}
+
 pub(super) fn check(fit: &Fit) -> Option<Finding> {
+    room(fit).or_else(|| fit.launch?.arguments.iter().find_map(|argument| image(fit, argument)))
+}
+
+fn room(fit: &Fit) -> Option<Finding> {
     let buffers =
         || fit.launch.into_iter().flat_map(|launch| &launch.arguments).filter(|argument| argument.buffer().is_some());
     let largest = buffers().max_by_key(|argument| argument.bytes())?;

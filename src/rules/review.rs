@@ -36,6 +36,8 @@ struct Reviewer<'a> {
     task: &'a Task,
     review: Review,
     launch: Option<Launch>,
+    /// A pipeline's other launches, and the reference.
+    others: Vec<Launch>,
 }
 
 fn dialect(task: &Task, target: Option<&Target>) -> Dialect {
@@ -50,7 +52,7 @@ fn subjects(targets: &[Target]) -> impl Iterator<Item = Option<&Target>> {
 
 /// The error is the front end's own failure.
 pub fn review(task: &Task, targets: &[Target], parse: Parser) -> Result<Review, String> {
-    let mut reviewer = Reviewer { task, review: Review::default(), launch: None };
+    let mut reviewer = Reviewer { task, review: Review::default(), launch: None, others: Vec::new() };
     for (position, target) in subjects(targets).enumerate() {
         let dialect = dialect(task, target);
         let parsed = Parsed::new(&task.program, parse(&dialect)?);
@@ -85,7 +87,7 @@ pub fn review(task: &Task, targets: &[Target], parse: Parser) -> Result<Review, 
 
 /// What can be said with no front end: whether the launch fits.
 pub fn review_launch_only(task: &Task, targets: &[Target]) -> Review {
-    let mut reviewer = Reviewer { task, review: Review::default(), launch: None };
+    let mut reviewer = Reviewer { task, review: Review::default(), launch: None, others: Vec::new() };
     let kernels = Outline::of(&task.program).kernels();
     reviewer.plan(&kernels);
     for target in subjects(targets) {
@@ -129,7 +131,10 @@ impl Reviewer<'_> {
             || spec.global.is_some()
             || spec.local.is_some()
             || !spec.args.is_empty()
-            || !spec.expect.is_empty();
+            || !spec.expect.is_empty()
+            || !spec.steps.is_empty()
+            || spec.reference.is_some();
+        self.others = plan.sequence.launches.into_iter().map(|(_, launch)| launch).collect();
         match plan.launch {
             Ok(launch) => self.launch = Some(launch),
             Err(finding) if is_asked_for && self.review.is_exact => {
@@ -153,7 +158,17 @@ impl Reviewer<'_> {
         let mut findings = Vec::from_iter(target.and_then(|target| missing_feature::version(self.task, target)));
         let group_guesses = form::guesses(&self.review.form).filter(|_| self.is_guessed(&Key::Local));
         for (kernel, memory) in facts.kernels.iter().zip(&mut facts.memory) {
-            let launch = self.launch.as_ref().filter(|launch| launch.kernel == kernel.name);
+            let mut own = self.launch.iter().chain(&self.others).filter(|launch| launch.kernel == kernel.name);
+            let launch = own.next();
+            for later in own {
+                let mut memory = memory.clone();
+                add_arguments(&mut memory, kernel, later);
+                findings.extend(
+                    FIT_RULES.iter().filter_map(|rule| {
+                        rule(&Fit { kernel, memory: &memory, target, launch: Some(later), version })
+                    }),
+                );
+            }
             launch.into_iter().for_each(|launch| add_arguments(memory, kernel, launch));
             let fit = Fit { kernel, memory, target, launch, version };
             findings.extend(FIT_RULES.iter().filter_map(|rule| rule(&fit)).map(|finding| match &group_guesses {

@@ -30,7 +30,7 @@ use layout::Layout;
 use sites::{Object, Site};
 
 /// What to check, beyond what always is.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Checks {
     pub races: bool,
     /// Every loop is given a budget.

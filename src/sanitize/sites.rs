@@ -63,6 +63,10 @@ pub enum Check {
     Bounds {
         padded: Option<Padded>,
     },
+    Pixel {
+        image: String,
+        dimensions: usize,
+    },
     Alignment {
         bytes: u64,
         type_name: String,

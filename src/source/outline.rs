@@ -153,14 +153,17 @@ impl<'a> Outline<'a> {
         let pointee = words.split(|word| *word == "*").next()?;
         let is_type = |word: &&str| !QUALIFIERS.contains(word) && Space::of_keyword(word).is_none();
         let type_name = crate::text::joined(pointee.iter().copied().filter(is_type), " ");
-        Some(Parameter {
-            name: name.text.to_owned(),
-            space: pointee.iter().find_map(|word| Space::of_keyword(word)).unwrap_or(Space::Private),
-            is_const: pointee.contains(&"const"),
-            element: Element::named(&type_name),
-            type_name,
-            place: Some(file.place(name.span())),
-        })
+        Some(
+            Parameter {
+                name: name.text.to_owned(),
+                space: pointee.iter().find_map(|word| Space::of_keyword(word)).unwrap_or(Space::Private),
+                is_const: pointee.contains(&"const"),
+                element: Element::named(&type_name),
+                type_name,
+                place: Some(file.place(name.span())),
+            }
+            .with_access(pointee.iter().any(|word| word.ends_with("write_only") || word.ends_with("read_write"))),
+        )
     }
 }
 

@@ -61,6 +61,7 @@ impl<'a> Parsed<'a> {
                 element: self.tree.element(held),
                 place: self.place(variable.name_span),
             }
+            .with_access(held.name.contains("write"))
         };
         Signature {
             name: kernel.name.clone(),

@@ -137,9 +137,29 @@ impl Parameter {
         self.space == Space::Global && !self.is_const
     }
 
+    /// Gives an image the one form that all three witnesses of a signature can: global, and `const` unless it may be written.
+    pub fn with_access(self, may_write: bool) -> Self {
+        let name = self.type_name.split(' ').find(|word| word.starts_with("image") && word.ends_with("_t"));
+        match name.map(str::to_owned) {
+            Some(type_name) if self.element.is_none() => {
+                Self { type_name, space: Space::Global, is_const: !may_write, ..self }
+            }
+            _ => self,
+        }
+    }
+
+    pub fn image_dimensions(&self) -> Option<usize> {
+        ["image2d_t", "image3d_t"].iter().position(|name| *name == self.type_name).map(|at| at + 2)
+    }
+
+    pub fn is_sampler(&self) -> bool {
+        self.type_name.ends_with("sampler_t")
+    }
+
     /// "global float *", or "int".
     pub fn declared_type(&self) -> String {
         match self.space {
+            _ if self.image_dimensions().is_some() => self.type_name.clone(),
             Space::Private => self.type_name.clone(),
             space => format!("{space} {} *", self.type_name),
         }

@@ -109,7 +109,7 @@ impl Bench {
     pub fn results(&self) -> Vec<Benchmark> {
         match self.view {
             View::Timing => {
-                Vec::from_iter(self.timed.as_ref().and_then(|timed| timed.report.benchmark(&timed.origin.device, None)))
+                Vec::from_iter(self.timed.iter().flat_map(|timed| timed.report.benchmarks(&timed.origin.device, None)))
             }
             View::Sweep => self.swept.as_ref().map(|swept| swept.results.clone()).unwrap_or_default(),
             _ => Vec::new(),

@@ -313,6 +313,15 @@ pub struct Launched {
 }
 
 impl Launched {
+    pub fn of(launch: &crate::launch::plan::Launch) -> Self {
+        Self {
+            kernel: launch.kernel.clone(),
+            global: launch.global.clone(),
+            local: launch.local.clone(),
+            effort: launch.effort,
+        }
+    }
+
     /// "1024 / 64", or "64 × 64" when the driver chose the groups.
     pub fn sizes(&self) -> String {
         let shown = [&self.global, &self.local].into_iter().filter(|sizes| !sizes.is_empty());
@@ -333,7 +342,14 @@ impl Report {
             let clock = if outcome.by_wall_clock { " (wall clock)" } else { "" };
             times.extend([
                 time("upload", outcome.upload_ns),
-                time(if self.samples.is_some() { "first launch" } else { "kernel" }, outcome.kernel_ns) + clock,
+                time(
+                    match (&self.samples, self.steps.len()) {
+                        (Some(_), _) => "first launch",
+                        (_, 0) => "kernel",
+                        _ => "kernels",
+                    },
+                    outcome.kernel_ns,
+                ) + clock,
                 time("download", outcome.download_ns),
             ]);
         }

@@ -1,6 +1,7 @@
 //! A report of repeated launches, as a benchmark and as rates.
 
-use super::job::Report;
+use super::job::{Launched, Report, Status};
+use crate::bench::Samples;
 use crate::bench::rates::Rates;
 use crate::bench::saved::{Benchmark, Subject};
 use crate::bench::sweep::Point;
@@ -8,25 +9,33 @@ use crate::device::Device;
 use crate::source::types::Scalar;
 
 impl Report {
-    pub fn benchmark(&self, device: &Device, sweep: Option<Point>) -> Option<Benchmark> {
-        let (launched, outcome) = self.launched.clone().zip(self.outcome.as_ref())?;
-        let subject = Subject {
-            device: device.id.to_string(),
-            device_name: device.name().to_owned(),
-            platform: device.platform.clone(),
-            host: device.host.clone(),
-            driver_version: device.properties.text("CL_DRIVER_VERSION").map(str::to_owned),
-            kernel: launched.kernel,
-            global: launched.global,
-            local: launched.local,
-            cold: self.samples.as_ref()?.is_cold,
-            sweep,
-            effort: launched.effort,
-            build_ns: self.build_ns,
-            upload_ns: outcome.upload_ns,
-            download_ns: outcome.download_ns,
+    /// One, or one for each step of a pipeline.
+    pub fn benchmarks(&self, device: &Device, sweep: Option<&Point>) -> Vec<Benchmark> {
+        let benchmark = |step: Option<usize>, launched: &Launched, samples: Option<&Samples>| {
+            let (outcome, samples) = self.outcome.as_ref().zip(samples).filter(|_| self.status != Status::Wrong)?;
+            let subject = Subject {
+                device: device.id.to_string(),
+                device_name: device.name().to_owned(),
+                platform: device.platform.clone(),
+                host: device.host.clone(),
+                driver_version: device.properties.text("CL_DRIVER_VERSION").map(str::to_owned),
+                kernel: launched.kernel.clone(),
+                step,
+                global: launched.global.clone(),
+                local: launched.local.clone(),
+                cold: samples.is_cold,
+                sweep: sweep.cloned(),
+                effort: launched.effort,
+                build_ns: self.build_ns,
+                upload_ns: outcome.upload_ns,
+                download_ns: outcome.download_ns,
+            };
+            Benchmark::new(subject, samples)
         };
-        Benchmark::new(subject, self.samples.as_ref()?)
+        let alone = self.launched.iter().filter_map(|launched| benchmark(None, launched, self.samples.as_ref()));
+        let steps =
+            self.steps.iter().filter_map(|step| benchmark(Some(step.number), &step.launched, step.samples.as_ref()));
+        alone.chain(steps).collect()
     }
 
     /// A kernel with a buffer of doubles is held against the device's FP64 rate.

@@ -12,7 +12,7 @@ use crate::doctor::Sample;
 use crate::explain::log;
 use crate::finding::{Finding, Rule};
 use crate::launch::data::{Data, Source};
-use crate::launch::expect::{Expectation, Tolerance};
+use crate::launch::expect::{Expectation, Expected, Tolerance};
 use crate::launch::plan::{Argument, Launch, Value};
 use crate::launch::results::Outcome;
 use crate::limits;
@@ -128,7 +128,7 @@ impl<'a> Trial<'a> {
         let mut out = Argument::zeros("out", Element::vector(Scalar::Int, 1), SAMPLE_ITEMS);
         if let Value::Buffer(buffer) = &mut out.value {
             buffer.expected = Some(Expectation {
-                data: Data { count: SAMPLE_ITEMS, source: Source::Iota },
+                values: Expected::Data(Data { count: SAMPLE_ITEMS, source: Source::Iota }),
                 tolerance: Tolerance::default(),
                 place: None,
             });

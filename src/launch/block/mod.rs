@@ -1,5 +1,6 @@
 //! Finds and reads the launch block: TOML in a comment that opens with `/* cltui`.
 
+mod steps;
 mod tune;
 
 use std::ops::Range;
@@ -16,9 +17,9 @@ use crate::text;
 
 /// The newest format that this release reads. A block without `version` is version 1.
 const VERSION: i64 = 1;
-const KEYS: [&str; 14] = [
+const KEYS: [&str; 17] = [
     "version", "kernel", "options", "global", "local", "offset", "seed", "timeout", "flops", "bytes", "define", "args",
-    "expect", "tune",
+    "expect", "tune", "step", "repeat", "swap",
 ];
 
 /// Where a block's TOML lies.
@@ -44,7 +45,9 @@ fn blocks(file: &SourceFile) -> impl Iterator<Item = Block<'_>> {
 pub fn choose<'a>(files: &'a [SourceFile], kernel: Option<&str>) -> Result<Option<(Block<'a>, Spec)>, Finding> {
     let parsed = files.iter().flat_map(blocks).map(|block| Ok((block.clone(), block.parse()?)));
     let mut all: Vec<(Block, Spec)> = parsed.collect::<Result<_, Finding>>()?;
-    if let Some((block, _)) = all.iter().find(|(_, spec)| spec.kernel.is_none()).filter(|_| all.len() > 1) {
+    if let Some((block, _)) =
+        all.iter().find(|(_, spec)| spec.kernel.is_none() && spec.steps.is_empty()).filter(|_| all.len() > 1)
+    {
         return Err(Finding::bad_input(format!(
             "the program has {} launch blocks, and this one names no kernel",
             all.len()
@@ -121,6 +124,9 @@ impl Block<'_> {
                 "timeout" => spec.timeout = Some(self.setting(key, item)?),
                 "flops" => spec.flops = Some(self.setting(key, item)?),
                 "bytes" => spec.bytes = Some(self.setting(key, item)?),
+                "step" => spec.steps = self.steps(item)?,
+                "repeat" => spec.repeat = Some(self.setting(key, item)?),
+                "swap" => spec.swap = Some(self.setting(key, item)?),
                 "tune" => spec.tune = self.space(self.table(key, item)?)?,
                 "define" => spec.defines = self.defines(self.table(key, item)?)?,
                 "args" => spec.args = self.settings(self.table(key, item)?.iter())?,
@@ -193,7 +199,9 @@ impl Block<'_> {
                 _ => return Err(self.fault(item, format!("`{key}` must be a number, 0 or more"))),
             };
         }
-        spec.expect = self.settings(table.iter().filter(|(key, _)| !matches!(*key, "rtol" | "atol")))?;
+        spec.reference = self.reference(table)?;
+        let is_buffer = |key: &str| !matches!(key, "rtol" | "atol") && !steps::REFERENCE_KEYS.contains(&key);
+        spec.expect = self.settings(table.iter().filter(|(key, _)| is_buffer(key)))?;
         Ok(())
     }
 }

@@ -42,6 +42,10 @@ impl Format {
     }
 }
 
+pub fn is_picture(path: &str) -> bool {
+    matches!(Format::of(Path::new(path)), Some(Format::Png | Format::Jpeg))
+}
+
 trait Bytes: BufRead + Seek {}
 impl<T: BufRead + Seek> Bytes for T {}
 

@@ -109,6 +109,9 @@ impl<'t> Rewriter<'_, 't> {
             Kind::BuiltIn(name) => name.as_str(),
             _ => return self.opaque(call, "a function without a body"),
         };
+        if let Some(checked) = self.image_call(call, name) {
+            return checked;
+        }
         let effects = effects(self.tree, call);
         let mut text = match name {
             _ if !effects.is_empty() => self.memory_call(call, &effects),

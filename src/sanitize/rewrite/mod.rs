@@ -9,6 +9,7 @@ mod built_ins;
 mod control;
 mod functions;
 mod guard;
+mod images;
 mod objects;
 mod pointers;
 

@@ -34,7 +34,11 @@ pub struct Verdict {
 fn is_astray(witness: &Witness) -> bool {
     matches!(
         witness.site.check,
-        Check::Index { .. } | Check::Bounds { .. } | Check::Alignment { .. } | Check::Branch { .. }
+        Check::Index { .. }
+            | Check::Pixel { .. }
+            | Check::Bounds { .. }
+            | Check::Alignment { .. }
+            | Check::Branch { .. }
     )
 }
 
@@ -76,7 +80,12 @@ fn unwritten_outputs(program: &Instrumented, launch: &Launch, report: &Report) -
         if missing > 1 {
             message += &format!("; {missing} of its {} elements keep their first value", object.count());
         }
-        let place = launch.arguments.get(object.argument?)?.place.clone();
+        let place = launch
+            .arguments
+            .get(object.argument?)
+            .filter(|argument| argument.buffer().is_some_and(|buffer| buffer.shared.is_none()))?
+            .place
+            .clone();
         Some(
             Finding::note(Rule::Uninitialized, message)
                 .at(place)

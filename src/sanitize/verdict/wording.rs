@@ -71,6 +71,19 @@ impl Witness<'_> {
         self.overrun(reached, &object.name, index, object.count(), object.argument)
     }
 
+    fn pixel(&self, image: &str, dimensions: usize) -> Finding {
+        let Entry { first, second, bytes, .. } = self.entry;
+        let at = text::joined(&[first as i32, (first >> 32) as i32, bytes as i32][..dimensions], ", ");
+        let sizes =
+            text::joined([0, 1, 2].map(|axis| second >> (21 * axis) & 0x1f_ffff).iter().take(dimensions), " × ");
+        let message =
+            format!("{} {} the pixel ({at}) of {image}, which is {sizes}", self.name(self.entry.item), self.site.usage);
+        Finding::error(Rule::OutOfBounds, message).help(match self.site.usage {
+            Usage::Read => "Only a sampler's addressing mode keeps a read inside an image. Use CLK_ADDRESS_CLAMP_TO_EDGE, or clamp the coordinates.",
+            _ => "Nothing keeps a write inside an image. Return early where a coordinate is not below get_image_width or get_image_height.",
+        })
+    }
+
     fn alignment(&self, bytes: u64, type_name: &str) -> Finding {
         let at = self
             .object()
@@ -133,6 +146,7 @@ impl Witness<'_> {
         let finding = match &self.site.check {
             Check::Index { array } => self.overrun(format!("{array}[{}]", first as i64), array, first as i64, second, None),
             Check::Bounds { .. } => self.bounds(),
+            Check::Pixel { image, dimensions } => self.pixel(image, *dimensions),
             Check::Alignment { bytes, type_name } => self.alignment(*bytes, type_name),
             Check::Division => Finding::error(Rule::DivisionByZero, format!("{item} divides by `{}`, which is 0", self.site.text))
                 .help("An integer division by zero gives any value on one device, and a crash on another. Test the divisor first."),

@@ -89,6 +89,12 @@ fn current_launch(work: &Work, outline: &Outline, context: &Context) -> Result<O
 fn search(work: &Work, limits: Limits, device: &Device, context: &Context, tuning: &mut Tuning) -> Result<(), Stop> {
     let (started, outline) = (Instant::now(), &Outline::of(&work.task.program));
     tuning.findings = idle::findings(&work.task);
+    if let Some(step) = work.task.spec.steps.first() {
+        let finding = Finding::bad_input("a search times one launch, and this is a pipeline").at(step.place.clone());
+        return Err(finding
+            .help("Give the step's kernel a launch block of its own, and choose that with --kernel.")
+            .into());
+    }
     if any_error(&tuning.findings) {
         return Ok(());
     }

@@ -8,7 +8,7 @@ use tempfile::NamedTempFile;
 
 use crate::finding::{Finding, Rule};
 use crate::launch::data::{Data, Source};
-use crate::launch::expect::{Expectation, Tolerance};
+use crate::launch::expect::{Expectation, Expected, Tolerance};
 use crate::launch::plan::{Launch, Value};
 use crate::launch::results::{Outcome, Summary};
 use crate::limits::PIECE_BYTES;
@@ -20,7 +20,7 @@ const PATIENCE: u32 = 100;
 const LEAST_PATIENCE: Duration = Duration::from_secs(2);
 
 pub struct Reference {
-    /// By position. Empty when the launch has an `[expect]`, which then has the say.
+    /// By position. Empty when `[expect]` gives the values, and so has the say.
     outputs: BTreeMap<usize, (Summary, NamedTempFile)>,
     tolerance: Tolerance,
     pub kernel_ns: u64,
@@ -47,7 +47,10 @@ impl Reference {
                 |error| Finding::bad_input(format!("cannot keep a copy of `{}` to compare with: {error}", buffer.name));
             Ok((buffer.position, (buffer.clone(), copy(buffer, device, context).map_err(unkept)?)))
         };
-        let compared = outcome.buffers.iter().filter(|buffer| buffer.is_writable && work.task.spec.expect.is_empty());
+        let compared = outcome.buffers.iter().filter(|buffer| match &work.task.spec {
+            spec if spec.reference.is_some() => buffer.as_expected.is_some(),
+            spec => buffer.is_writable && spec.expect.is_empty(),
+        });
         Ok(Self {
             outputs: compared.map(keep).collect::<Result<_, Finding>>()?,
             tolerance: work.task.spec.tolerance,
@@ -69,7 +72,8 @@ impl Reference {
                 .help("Name the outputs that matter under [expect]; the others are then not compared."));
             };
             let data = Data { count: buffer.data.count, source: Source::Raw(file.path().display().to_string()) };
-            buffer.expected = Some(Expectation { data, tolerance: self.tolerance, place: None });
+            buffer.expected =
+                Some(Expectation { values: Expected::Data(data), tolerance: self.tolerance, place: None });
         }
         Ok(launch)
     }

@@ -17,6 +17,7 @@ use crate::worker::job::{Checked, Status};
 /// Each budget is the last times 16, as a power of two.
 const BUDGETS: [u32; 8] = [10, 14, 18, 22, 26, 30, 34, 38];
 const MOST_RETRIES: usize = 3;
+const KEPT_REWRITINGS: usize = 16;
 
 /// Why a checked launch gave no verdict.
 enum Obstacle {
@@ -48,14 +49,29 @@ impl OnDevice<'_> {
         })
     }
 
-    fn build_checked(&mut self, launch: &Launch, checks: &Checks) -> Result<Instrumented, Obstacle> {
+    fn instrument(&mut self, launch: &Launch, checks: &Checks) -> Result<Instrumented, Obstacle> {
+        if let Some((.., program)) = self.instrumented.iter().find(|(own, with, _)| (own, with) == (launch, checks)) {
+            return Ok(program.clone());
+        }
         let program = analysis::instrument(self.work, self.device, launch, checks, self.context);
         let program = program.ok_or(Obstacle::Cancelled)?.map_err(Obstacle::Other)?;
+        self.instrumented.truncate(KEPT_REWRITINGS - 1);
+        self.instrumented.insert(0, (launch.clone(), checks.clone(), program.clone()));
+        Ok(program)
+    }
+
+    fn build_checked(&mut self, launch: &Launch, checks: &Checks) -> Result<Instrumented, Obstacle> {
+        let program = self.instrument(launch, checks)?;
+        if self.checked_build.take().is_some_and(|source| source == program.unit.source) {
+            self.checked_build = Some(program.unit.source.clone());
+            return Ok(program);
+        }
         let built: Built = self.attempt(
             &Request::BuildChecked { device: self.device.id.index, unit: program.unit.clone() },
             Phase::Building,
         )?;
         if built.error.is_none() {
+            self.checked_build = Some(program.unit.source.clone());
             return Ok(program);
         }
         let reason = built

@@ -2,6 +2,7 @@
 
 mod blame;
 mod checked;
+mod sequence;
 
 use std::time::{Duration, Instant};
 
@@ -18,7 +19,7 @@ use crate::explain::report::NO_REASON;
 use crate::explain::{log, oclgrind};
 use crate::finding::{Finding, Rule, any_error};
 use crate::launch::form;
-use crate::launch::plan::{Launch, plan};
+use crate::launch::plan::{Launch, Sequence, plan};
 use crate::launch::results::Outcome;
 use crate::limits;
 use crate::protocol::{Built, Phase, Request};
@@ -52,6 +53,9 @@ pub(super) fn perform(work: &Work, context: &Context) -> Report {
             report: &mut report,
             launch_limit: limits::DEFAULT_LAUNCH_TIME,
             holds_program: false,
+            done: Vec::new(),
+            instrumented: Vec::new(),
+            checked_build: None,
         };
         report.status = run.reach_goal(is_exact).err().unwrap_or(Status::Ok);
     }
@@ -70,6 +74,12 @@ struct OnDevice<'a> {
     launch_limit: Duration,
     /// The helper that built the program is still there.
     holds_program: bool,
+    /// The launches whose shared buffers that helper holds.
+    done: Vec<std::rc::Rc<Launch>>,
+    /// The last few rewritings, since a pipeline's rounds are mostly alike.
+    instrumented: Vec<(Launch, crate::sanitize::Checks, crate::sanitize::Instrumented)>,
+    /// The source of the checked program that the helper holds.
+    checked_build: Option<String>,
 }
 
 impl OnDevice<'_> {
@@ -102,7 +112,7 @@ impl OnDevice<'_> {
             _ => return Ok(()),
         };
         let earlier = self.report.findings.len();
-        let result = self.launch(&launch);
+        let result = self.launch(&launch, &plan.sequence);
         let guesses = form::guesses(&self.report.form);
         for finding in self.report.findings[earlier..].iter_mut().filter(|finding| finding.is_error()) {
             finding.place = finding.place.take().or_else(|| launch.kernel_place.clone());
@@ -150,7 +160,7 @@ impl OnDevice<'_> {
             answer
         });
         let printed = match request {
-            Request::Launch(_) | Request::LaunchChecked(_) => {
+            Request::Launch(_) | Request::LaunchChecked(_) | Request::Advance(_) => {
                 self.report.printed = stdout;
                 stderr
             }
@@ -175,7 +185,7 @@ impl OnDevice<'_> {
                 (fault::finding(&fault, &printed), status)
             }
         };
-        (*self.slot, self.holds_program) = (Slot::default(), false);
+        (*self.slot, self.holds_program, self.checked_build) = (Slot::default(), false, None);
         self.report.findings.extend(finding);
         Err(status)
     }
@@ -233,34 +243,38 @@ impl OnDevice<'_> {
         if is_clean { Ok(()) } else { Err(Status::Faulty) }
     }
 
-    fn launch(&mut self, launch: &Launch) -> Step<()> {
-        self.launch_limit = launch.timeout;
-        self.report.launched = Some(Launched {
-            kernel: launch.kernel.clone(),
-            global: launch.global.clone(),
-            local: launch.local.clone(),
-            effort: launch.effort,
-        });
-        let clearance = self.run_checks(launch)?;
+    /// Adds what the checks know to a plain launch's failure.
+    fn explained<T>(&mut self, answer: Step<T>, launch: &Launch, clearance: checked::Clearance) -> Step<T> {
+        match answer {
+            Err(Status::Timeout) => self.blame_loop(launch, clearance)?,
+            // The driver refuses the launch itself, so that the checks could not run is no news.
+            Err(Status::LaunchFailed) => self.report.findings.retain(|finding| finding.rule != Rule::Unchecked),
+            _ => {}
+        }
+        answer
+    }
+
+    fn launch_alone(&mut self, launch: &Launch) -> Step<(Outcome, Vec<Finding>)> {
+        (self.launch_limit, self.report.launched) = (launch.timeout, Some(Launched::of(launch)));
+        let mut clearance = self.run_checks(launch)?;
         if any_error(&self.report.findings) {
             return Err(Status::Faulty);
         }
-        if !self.holds_program {
-            self.compile()?;
-        }
+        self.recover()?;
         let answer = self.ask(&Request::Launch(Box::new(launch.clone())), Phase::Uploading, Status::LaunchFailed);
-        let (outcome, wrong): (Outcome, Vec<Finding>) = match answer {
-            Err(Status::Timeout) => return self.blame_loop(launch, clearance).and(Err(Status::Timeout)),
-            Err(Status::LaunchFailed) => {
-                // The driver refuses the launch itself, so that the checks could not run is no news.
-                self.report.findings.retain(|finding| finding.rule != Rule::Unchecked);
-                return Err(Status::LaunchFailed);
-            }
-            answer => answer?,
-        };
-        if let Some((checked, digests)) = self.report.checked.as_mut().zip(clearance.digests) {
+        let digests = clearance.digests.take();
+        let (outcome, wrong): (Outcome, Vec<Finding>) = self.explained(answer, launch, clearance)?;
+        if let Some((checked, digests)) = self.report.checked.as_mut().zip(digests) {
             checked.outputs_match = Some(outcome.buffers.iter().filter_map(|buffer| buffer.digest).eq(digests));
         }
+        Ok((outcome, wrong))
+    }
+
+    fn launch(&mut self, launch: &Launch, sequence: &Sequence) -> Step<()> {
+        let (outcome, wrong) = match self.run_sequence(sequence)? {
+            Some(of_pipeline) => of_pipeline,
+            None => self.launch_alone(launch)?,
+        };
         self.slot.results_of = Some(self.context.id);
         self.report.outcome = Some(outcome);
         self.hear_simulator(launch)?;
@@ -268,16 +282,18 @@ impl OnDevice<'_> {
             self.report.findings.extend(wrong);
             return Err(Status::Wrong);
         }
-        if self.work.goal == Goal::Repeat {
-            self.report.samples = Some(self.sample()?);
+        if self.work.goal == Goal::Repeat && !sequence.is_pipeline() {
+            self.report.samples = Some(self.sample(false)?);
         }
         Ok(())
     }
 
-    fn sample(&mut self) -> Step<Samples> {
+    /// `is_first`: the kernel has not been launched yet.
+    fn sample(&mut self, mut is_first: bool) -> Step<Samples> {
         let (sampling, emit) = (self.work.sampling, self.context.emit);
         let mut burst = |duration: Duration| {
-            let request = Request::Repeat(Burst { duration, is_cold: sampling.is_cold, is_first: false });
+            let request =
+                Request::Repeat(Burst { duration, is_cold: sampling.is_cold, is_first: std::mem::take(&mut is_first) });
             self.ask::<Vec<Timing>>(&request, Phase::Repeating, Status::LaunchFailed)
         };
         burst(bench::WARM_UP)?;

@@ -180,7 +180,7 @@ impl App {
         let (point, device) =
             (Point { name: swept.range.name.clone(), value }, swept.devices.iter().find(|own| own.id == id));
         let fault = report.findings.iter().find(|finding| finding.is_error()).map(|finding| point.qualify(finding));
-        swept.results.extend(device.and_then(|device| report.benchmark(device, Some(point))));
+        swept.results.extend(device.iter().flat_map(|device| report.benchmarks(device, Some(&point))));
         let is_new = |fault: &Finding| {
             !self.bench.troubles.iter().any(|(view, known)| (*view, known.rule) == (View::Sweep, fault.rule))
         };

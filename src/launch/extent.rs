@@ -1,0 +1,58 @@
+//! What `width(x)`, `height(x)` and `depth(x)` stand for.
+
+use super::expr::Expr;
+use super::image::Form;
+use super::scope::Scope;
+use super::spec::{Setting, Spec};
+
+pub const SIDES: [&str; 3] = ["width", "height", "depth"];
+/// An array's last axis is its channels if it is no longer than this.
+const MOST_CHANNELS: u64 = 4;
+
+/// The file that a form reads, if it is `file(...)`.
+pub fn file_of(form: &Expr) -> Option<&str> {
+    match form {
+        Expr::Call(name, arguments) if name == "file" => match arguments.as_slice() {
+            [Expr::Quoted(path)] => Some(path),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+fn of_file(form: &Expr, setting: &Setting, spec: &Spec) -> Result<Vec<Expr>, String> {
+    let extent =
+        file_of(form).map(|name| super::files::extent(&spec.locate(setting, name))).transpose()?.unwrap_or_default();
+    let has_channels = extent.len() > 2 && extent[0] <= MOST_CHANNELS;
+    Ok(extent.into_iter().skip(has_channels.into()).map(Expr::int).collect())
+}
+
+/// The sizes of what `setting` gives, as far as it has any. Those of `image(other)` run to all three.
+pub fn sides(setting: &Setting, spec: &Spec) -> Result<Vec<Expr>, String> {
+    let Some(form) = Form::of(&setting.value).and_then(Result::ok) else {
+        return of_file(&setting.value, setting, spec);
+    };
+    match (form.sizes.as_slice(), &form.contents) {
+        ([], Some(contents)) => of_file(contents, setting, spec),
+        ([other @ Expr::Name(_)], _) => {
+            Ok(SIDES.map(|side| Expr::Call(side.to_owned(), vec![(*other).clone()])).into())
+        }
+        (sizes, _) => Ok(sizes.iter().copied().cloned().collect()),
+    }
+}
+
+/// The error is why the file behind it cannot be read.
+pub fn bind(name: &str, setting: &Setting, spec: &Spec, scope: &mut Scope) -> Result<(), String> {
+    for (side, size) in SIDES.iter().zip(sides(setting, spec)?) {
+        scope.bind(&format!("{side}({name})"), size);
+    }
+    Ok(())
+}
+
+/// Empty unless `name` has rows.
+pub fn known(name: &str, scope: &Scope) -> Vec<u64> {
+    let size = |side: &&str| scope.whole(&Expr::Call((*side).to_owned(), vec![Expr::Name(name.to_owned())])).ok();
+    Some(Vec::from_iter(SIDES.iter().map_while(size)))
+        .filter(|sizes| sizes.len() > 1 && !sizes.contains(&0))
+        .unwrap_or_default()
+}
