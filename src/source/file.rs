@@ -1,5 +1,7 @@
 //! Source text: read and saved, and addressed by line and column.
 
+mod encoding;
+
 use std::io::{self, Read, Write};
 use std::ops::Range;
 use std::os::unix::fs::MetadataExt;
@@ -13,8 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::lexer;
 use crate::finding::{Finding, Place};
 use crate::{limits, text};
-
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+pub use encoding::encode;
 
 /// A file's bytes, refused early when there are too many.
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Finding> {
@@ -38,25 +39,13 @@ pub fn too_large(name: &str) -> Finding {
 
 /// Text with `\n` line ends and no byte-order mark.
 pub fn decode(bytes: &[u8], name: &str) -> Result<String, Finding> {
-    let text = text::with_unix_line_ends(&encoding_rs::UTF_8.decode(bytes).0);
+    // A C program may write its string's end too.
+    let text = text::with_unix_line_ends(encoding_rs::UTF_8.decode(bytes).0.trim_end_matches('\0'));
     if text.contains('\0') {
         return Err(Finding::bad_input(format!("{name} is not text: it holds NUL bytes"))
             .help("If it is UTF-16 without a byte-order mark, save it as UTF-8."));
     }
     Ok(text)
-}
-
-/// `text` with the mark and line ends of `like`.
-pub fn encode(text: &str, like: &[u8]) -> Vec<u8> {
-    let mark = if like.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK } else { &[] };
-    let first_end = like.iter().position(|&byte| byte == b'\n');
-    let is_crlf = first_end.is_some_and(|at| like[..at].ends_with(b"\r"));
-    [mark, text.replace('\n', if is_crlf { "\r\n" } else { "\n" }).as_bytes()].concat()
-}
-
-/// False for another encoding, or mixed line ends.
-pub fn survives_saving(bytes: &[u8]) -> bool {
-    decode(bytes, "").is_ok_and(|text| encode(&text, bytes) == bytes)
 }
 
 /// One spelling for every path to a file, which need not exist yet.
@@ -118,10 +107,12 @@ pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Finding> {
 pub fn edit(path: &Path, verb: &str, change: impl FnOnce(&str) -> String) -> Result<bool, Finding> {
     let (bytes, name) = (read_bytes(path)?, path.display().to_string());
     let refused = |why: String| Finding::bad_input(format!("cannot {verb} {name}: {why}"));
-    if !survives_saving(&bytes) {
-        return Err(refused("it is not UTF-8, or mixes line ends, so saving would change other lines too".to_owned()));
+    let encoding::Encoded { bytes: changed, spoilt_line } = encode(&change(&decode(&bytes, &name)?), &bytes);
+    if let Some(line) = spoilt_line {
+        return Err(
+            refused(format!("line {line} has bytes that are not UTF-8, which would be lost")).help("Save it as UTF-8.")
+        );
     }
-    let changed = encode(&change(&decode(&bytes, &name)?), &bytes);
     if changed != bytes {
         replace(path, &changed).map_err(|error| refused(error.to_string()))?;
     }
@@ -216,6 +207,7 @@ mod tests {
         for bytes in [utf16.as_slice(), "\u{feff}é\nb".as_bytes(), "é\rb".as_bytes()] {
             assert_eq!(decode(bytes, "a").unwrap(), "é\nb");
         }
+        assert_eq!(decode(b"a\n\0", "a").unwrap(), "a\n");
         assert!(decode(b"a\0b\0", "a").unwrap_err().message.contains("NUL"));
     }
 

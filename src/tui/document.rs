@@ -89,14 +89,14 @@ impl Document {
         (self.on_disk, self.saved) = (Some(bytes), None);
     }
 
-    /// Whether saving would change bytes that were not edited: another encoding, or mixed line ends.
-    pub fn saving_converts(&self) -> bool {
-        self.on_disk.as_ref().is_some_and(|bytes| !file::survives_saving(bytes))
+    /// A line on which saving would lose bytes that could not be read.
+    pub fn line_spoilt_by_saving(&self) -> Option<usize> {
+        file::encode(&self.editor.text(), self.on_disk.as_ref()?).spoilt_line
     }
 
     pub fn save_to(&mut self, path: &Path) -> io::Result<()> {
-        let (target, bytes) =
-            (identity(path), file::encode(&self.editor.text(), self.on_disk.as_deref().unwrap_or_default()));
+        let target = identity(path);
+        let bytes = file::encode(&self.editor.text(), self.on_disk.as_deref().unwrap_or_default()).bytes;
         file::replace(&target, &bytes)?;
         if self.path.as_ref() != Some(&target) {
             (self.name, self.path, self.is_lesson) = (path.display().to_string(), Some(target), false);
@@ -130,17 +130,10 @@ mod tests {
         let (folder, path, mut document) = opened("\u{feff}a\r\nb".as_bytes());
         let link = folder.path().join("link.cl");
         std::os::unix::fs::symlink("a.cl", &link).unwrap();
-        assert!(document.is_modified() && !document.saving_converts());
+        assert!(document.is_modified() && document.line_spoilt_by_saving().is_none());
         document.save_to(&link).unwrap();
         assert_eq!(std::fs::read_to_string(path).unwrap(), "\u{feff}x\r\na\r\nb");
         assert!(link.is_symlink() && !document.is_modified() && document.changed_on_disk().is_none());
-    }
-
-    #[test]
-    fn other_encodings_and_mixed_line_ends_are_noticed() {
-        for bytes in [b"caf\xe9".as_slice(), b"a\r\nb\n", b"\xff\xfea\0"] {
-            assert!(opened(bytes).2.saving_converts());
-        }
     }
 
     #[test]

@@ -82,11 +82,11 @@ fn a_signal_restores_the_terminal_and_keeps_the_draft() {
 #[test]
 fn a_save_that_fails_or_would_convert_the_file_says_so() {
     let machine = Machine::without_drivers();
-    machine.write("latin.cl", b"// caf\xe9");
+    machine.write("latin.cl", b"\xe9t\xe9");
     let mut terminal = Terminal::start(&machine, &["no/such/folder.cl", "latin.cl"]);
     terminal.press("text").press(&ctrl('s')).sees("Cannot save").sees("text");
-    terminal.press("\x1b[6;5~x").press(&ctrl('s')).sees("not UTF-8").press("\ry").sees("xy// caf");
-    assert_eq!(std::fs::read(machine.path("latin.cl")).unwrap(), b"// caf\xe9");
+    terminal.press("\x1b[6;5~\x1b[3~x").press(&ctrl('s')).sees("not UTF-8").press("\ry").sees("xyt");
+    assert_eq!(std::fs::read(machine.path("latin.cl")).unwrap(), b"\xe9t\xe9");
 }
 
 #[test]

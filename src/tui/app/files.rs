@@ -118,14 +118,19 @@ impl App {
     pub(super) fn save(&mut self, then: Then) {
         let (document, title) = (self.document(), self.document().title());
         let Some(path) = document.path.clone() else { return self.ask_name(then) };
-        let doubt = match document.changed_on_disk() {
-            Some(_) => format!("Another program has changed {title}. Overwrite its changes?"),
-            None if document.saving_converts() => format!(
-                "{title} is not UTF-8, or mixes line ends. Saving changes that in lines you did not edit. Overwrite it?"
-            ),
-            None => return self.write(&path, then),
-        };
-        self.overlays.push(Question::open(doubt, &["cancel", "overwrite"], Matter::Overwrite(path, then)));
+        match document.changed_on_disk() {
+            Some(_) => self.ask_to_overwrite(&format!("Another program has changed {title}. "), path, then),
+            None if document.line_spoilt_by_saving().is_some() => self.ask_to_overwrite("", path, then),
+            None => self.write(&path, then),
+        }
+    }
+
+    fn ask_to_overwrite(&mut self, doubt: &str, path: PathBuf, then: Then) {
+        let loss = self.document().line_spoilt_by_saving().map(|line| {
+            format!("The file is not UTF-8, and saving would write \u{fffd} for the bytes on line {line} that cannot be read. ")
+        });
+        let text = format!("{doubt}{}Overwrite it?", loss.unwrap_or_default());
+        self.overlays.push(Question::open(text, &["cancel", "overwrite"], Matter::Overwrite(path, then)));
     }
 
     pub(super) fn ask_name(&mut self, then: Then) {
@@ -140,8 +145,7 @@ impl App {
         if is_open_elsewhere {
             self.say(format!("{} is open in another tab. Close it first.", path.display()));
         } else if path.exists() {
-            let text = format!("{} exists. Overwrite it?", path.display());
-            self.overlays.push(Question::open(text, &["cancel", "overwrite"], Matter::Overwrite(path, then)));
+            self.ask_to_overwrite(&format!("{} exists. ", path.display()), path, then);
         } else {
             self.write(&path, then);
         }
