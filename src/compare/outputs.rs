@@ -66,7 +66,7 @@ impl<'a> Comparer<'a> {
             map: Map::new(&sizes),
             looks_like_rounding: true,
         };
-        Self { buffer, tolerance, seen: 0, found }
+        Self { buffer, tolerance: tolerance.for_channels(buffer.is_normalised), seen: 0, found }
     }
 
     pub fn add(&mut self, own: &[u8], reference: &[u8]) {

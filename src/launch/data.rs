@@ -190,7 +190,7 @@ fn each_lane(element: &Element, bytes: &mut [u8], mut next: impl FnMut(Scalar) -
         }
     }
     let first = element.lanes.first().map(|lane| lane.scalar);
-    let is_plain = element.packed_size() == element.size && element.lanes.iter().all(|lane| Some(lane.scalar) == first);
+    let is_plain = element.is_dense() && element.lanes.iter().all(|lane| Some(lane.scalar) == first);
     match first.filter(|_| is_plain) {
         Some(Scalar::Float) => each(Scalar::Float, bytes, &mut next),
         Some(Scalar::Int | Scalar::Uint) => each(Scalar::Int, bytes, &mut next),

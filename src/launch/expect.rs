@@ -12,17 +12,28 @@ use crate::text;
 pub struct Tolerance {
     pub relative: f64,
     pub absolute: f64,
+    /// How far apart two integers may be.
+    pub levels: u8,
 }
 
 impl Default for Tolerance {
     fn default() -> Self {
-        Self { relative: 1e-5, absolute: 1e-6 }
+        Self { relative: 1e-5, absolute: 1e-6, levels: 0 }
     }
 }
 
 impl Tolerance {
+    /// A device may round either way when it stores a normalised channel.
+    pub fn for_channels(self, are_normalised: bool) -> Self {
+        Self { levels: are_normalised.into(), ..self }
+    }
+
     pub fn accepts(self, got: Number, expected: Number) -> bool {
-        let (Number::Float(got), Number::Float(expected)) = (got, expected) else { return got == expected };
+        let (got, expected) = match (got, expected) {
+            (Number::Float(got), Number::Float(expected)) => (got, expected),
+            (Number::Int(got), Number::Int(expected)) => return got.abs_diff(expected) <= self.levels.into(),
+            _ => return false,
+        };
         match expected.is_finite() {
             true => (got - expected).abs() <= self.absolute + self.relative * expected.abs(),
             false => got == expected || got.is_nan() && expected.is_nan(),
@@ -94,12 +105,16 @@ impl<'a> Comparison<'a> {
         let all = text::counted(self.seen, "element");
         let verb = if self.differing == 1 { "differs" } else { "differ" };
         let message = format!("{name}{}; {} of {all} {verb}", self.first?, self.differing);
-        let Tolerance { relative, absolute } = self.expectation.tolerance;
+        let Tolerance { relative, absolute, levels } = self.expectation.tolerance;
         let help = match self.element.lanes.iter().any(|lane| lane.scalar.is_float()) {
             true => format!(
                 "The largest error is {:.3e}, against rtol = {relative:e} and atol = {absolute:e}. If that is only rounding, raise them under [expect].",
                 self.largest_error
             ),
+            false if levels > 0 => {
+                "A normalised channel may be one level off, and no more. Follow the work-item that writes this pixel."
+                    .to_owned()
+            }
             false => "Integers must match exactly. Follow the work-item that writes this element.".to_owned(),
         };
         Some(Finding::error(Rule::WrongResult, message).at(self.expectation.place.clone()).help(help))

@@ -61,6 +61,13 @@ pub struct Layout {
     pub channel_type: u32,
 }
 
+impl Layout {
+    /// The kernel sees fractions, and the image holds integers.
+    pub fn is_normalised(&self) -> bool {
+        TYPES.iter().any(|ty| ty.1 == self.channel_type && ty.0.contains("NORM"))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sampler {
     pub is_normalised: bool,

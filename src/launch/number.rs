@@ -148,7 +148,7 @@ pub fn lanes<'a>(element: &'a Element, bytes: &'a [u8]) -> impl Iterator<Item = 
 
 /// Elements' bytes without their padding.
 pub fn packed<'a>(element: &Element, bytes: &'a [u8]) -> Cow<'a, [u8]> {
-    if element.packed_size() == element.size {
+    if element.is_dense() {
         return Cow::Borrowed(bytes);
     }
     let runs = element.lanes.chunk_by(|a, b| a.offset + a.scalar.size() == b.offset);

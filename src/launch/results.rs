@@ -34,6 +34,8 @@ pub struct Summary {
     pub element: Element,
     pub count: u64,
     pub is_writable: bool,
+    /// An image that stores fractions as integers.
+    pub is_normalised: bool,
     /// Over every lane, NaN aside.
     pub minimum: Option<(Scalar, Number)>,
     pub maximum: Option<(Scalar, Number)>,
@@ -120,6 +122,7 @@ impl Summariser {
             element: argument.element.clone(),
             count: buffer.data.count,
             is_writable: buffer.is_writable,
+            is_normalised: buffer.is_normalised(),
             minimum: None,
             maximum: None,
             nan_count: 0,

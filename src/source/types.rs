@@ -78,6 +78,11 @@ impl Element {
         }
     }
 
+    /// Its numbers lie in their own order, with no padding.
+    pub fn is_dense(&self) -> bool {
+        self.packed_size() == self.size && self.lanes.is_sorted_by_key(|lane| lane.offset)
+    }
+
     /// Without padding.
     pub fn packed_size(&self) -> usize {
         self.lanes.iter().map(|lane| lane.scalar.size()).sum()

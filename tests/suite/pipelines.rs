@@ -1,1 +1,137 @@
-//! Steps that share buffers, and reference kernels.
+//! `[[step]]` pipelines, reference kernels, and one buffer given twice.
+
+use serde_json::{Value, json};
+
+use crate::common::{Answer, Machine};
+
+const KERNELS: &str = "
+kernel void twice(global const int *in, global int *out) { size_t i = get_global_id(0); out[i] = 2 * in[i]; }
+kernel void add(global int *out, int amount) { out[get_global_id(0)] += amount; }
+kernel void pick(global const int *in, global const int *from, global int *out) { size_t i = get_global_id(0); out[i] = in[from[i]]; }
+kernel void doubled(global const int *in, global int *out) { for (int i = 0; i < 4; i++) out[i] = in[i] + in[i]; }
+kernel void squared(global const int *in, global int *out) { size_t i = get_global_id(0); out[i] = in[i] * in[i]; }";
+
+const BUFFERS: &str = "global = [4]\n[args]\nin = 'iota(4)'\nout = 'zeros(4)'\n";
+
+fn source(block: &str) -> String {
+    format!("/* cltui\n{block}\n*/{KERNELS}")
+}
+
+fn run(block: &str) -> Answer {
+    Machine::with_pocl().run(&source(block), &[])
+}
+
+fn column(rows: &Value, key: &str) -> Value {
+    rows.as_array().unwrap().iter().map(|row| row[key].clone()).collect()
+}
+
+#[test]
+fn steps_hand_their_buffers_on_and_each_is_checked_and_timed_on_every_driver() {
+    let steps =
+        "[[step]]\nkernel = 'twice'\n[[step]]\nkernel = 'add'\nrepeat = 3\nargs = { amount = '10 * (round + 1)' }";
+    let block = format!("{BUFFERS}{steps}\n[expect]\nout = [60, 62, 64, 66]");
+    let answer = Machine::with_every_driver().run(&source(&block), &["--all"]);
+    for run in answer.assert_clean().json["runs"].as_array().unwrap() {
+        assert_eq!(column(&run["buffers"], "as_expected"), json!([null, true]));
+        assert_eq!(column(&run["steps"], "kernel"), json!(["twice", "add"]));
+        assert_eq!(column(&run["steps"], "launches"), json!([1, 3]));
+        assert_eq!(column(&run["steps"], "unchecked_sites"), json!([0, 0]));
+        let times = run["steps"].as_array().unwrap().iter().map(|step| step["kernel_ns"].as_u64().unwrap());
+        assert_eq!(run["kernel_ns"], times.sum::<u64>());
+    }
+}
+
+#[test]
+fn swapped_buffers_end_under_the_names_that_they_then_have() {
+    let answer = run(&format!("{BUFFERS}[[step]]\nkernel = 'twice'\nrepeat = 3\nswap = ['in', 'out']"));
+    assert_eq!(answer.assert_clean().head("in"), [0.0, 8.0, 16.0, 24.0]);
+    assert_eq!(answer.head("out"), [0.0, 4.0, 8.0, 12.0]);
+
+    let steps = "[[step]]\nkernel = 'twice'\n[[step]]\nkernel = 'add'\nargs = { amount = 1 }";
+    let answer = run(&format!("repeat = 2\nswap = ['in', 'out']\n{BUFFERS}{steps}"));
+    assert_eq!(answer.assert_clean().head("in"), [3.0, 7.0, 11.0, 15.0]);
+}
+
+#[test]
+fn a_step_is_checked_on_what_the_earlier_ones_left() {
+    let steps =
+        "from = 'zeros(4)'\n[[step]]\nkernel = 'add'\nargs = { out = 'from', amount = 2 }\n[[step]]\nkernel = 'pick'";
+    run(&format!("{BUFFERS}{steps}")).assert_clean();
+    let answer = run(&format!("repeat = 2\n{BUFFERS}{steps}"));
+    let finding = answer.assert_finding(1, "out-of-bounds", &["round 1 of step 2", "in[4]"]);
+    assert_eq!((&finding["line"], &answer.run()["status"]), (&json!(16), &json!("faulty")));
+}
+
+#[test]
+fn check_finds_a_later_steps_faults_without_a_driver() {
+    let machine = Machine::without_drivers();
+    machine.write(
+        "k.cl",
+        source(&format!("{BUFFERS}[[step]]\nkernel = 'twice'\n[[step]]\nkernel = 'squared'\nlocal = [3]")),
+    );
+    machine.json(&["check", "k.cl"]).assert_finding(1, "work-group-size", &["3"]);
+}
+
+#[test]
+fn a_pipeline_that_cannot_work_says_why_and_where() {
+    for (steps, status, words, line) in [
+        ("[[step]]\nkernel = 'twise'", 1, "twice", 7),
+        ("[[step]]\nkernel = 'twice'\nrepaet = 2", 2, "repeat", 8),
+        ("[[step]]\nkernel = 'add'", 1, "`amount`", 6),
+        ("[[step]]\nkernel = 'twice'\nargs = { in = 'imput' }", 1, "`imput`", 8),
+        ("[[step]]\nkernel = 'twice'\nswap = ['in']", 2, "two buffers", 8),
+        ("[[step]]\nkernel = 'twice'\nrepeat = 1000000000000", 2, "100000", 8),
+        ("[step]\nkernel = 'twice'", 2, "[[step]]", 6),
+        ("spare = 'zeros(4)'\n[[step]]\nkernel = 'twice'", 1, "`spare`", 6),
+        ("[[step]]\nkernel = 'twice'\n[expect]\noutt = [1]", 1, "`out`", 9),
+    ] {
+        let answer = run(&format!("{BUFFERS}{steps}"));
+        let rule = if status == 1 { "argument-mismatch" } else { "bad-input" };
+        assert_eq!(answer.assert_finding(status, rule, &[words])["line"], line, "{steps}");
+    }
+}
+
+#[test]
+fn bench_times_each_step_and_compare_pairs_them() {
+    let machine = Machine::with_pocl();
+    let steps = "[[step]]\nkernel = 'twice'\n[[step]]\nkernel = 'twice'\nargs = { in = 'out', out = 'in' }";
+    machine.write("k.cl", source(&format!("{BUFFERS}{steps}\n[expect]\nin = [0, 4, 8, 12]")));
+    let answer = machine.json(&["bench", "k.cl", "--budget", "0.1", "--csv", "times.csv"]);
+    assert_eq!(column(&answer.assert_clean().json["results"], "step"), json!([1, 2]));
+    assert!(machine.read("times.csv").starts_with("device,device_name,kernel,clock,sample,nanoseconds,step"));
+    machine.write("a.json", answer.json.to_string());
+    let changes = &machine.json(&["compare", "a.json", "a.json"]).json["changes"];
+    assert_eq!(column(changes, "kernel"), json!(["twice in step 1", "twice in step 2"]));
+    assert_eq!(column(changes, "before_ns"), column(changes, "after_ns"));
+    machine.json(&["tune", "k.cl"]).assert_finding(2, "bad-input", &["pipeline"]);
+}
+
+#[test]
+fn a_reference_kernel_gives_the_expected_result() {
+    let against =
+        |kernel: &str| run(&format!("kernel = '{kernel}'\n{BUFFERS}[expect]\nkernel = 'doubled'\nglobal = [1]"));
+    assert_eq!(column(&against("twice").assert_clean().run()["buffers"], "as_expected"), json!([null, true]));
+    against("squared").assert_finding(1, "wrong-result", &["out[1]"]);
+
+    let steps =
+        "[[step]]\nkernel = 'twice'\n[[step]]\nkernel = 'add'\nargs = { amount = AMOUNT }\n[expect]\nkernel = 'twice'";
+    run(&format!("{BUFFERS}{}", steps.replace("AMOUNT", "0"))).assert_clean();
+    run(&format!("{BUFFERS}{}", steps.replace("AMOUNT", "1"))).assert_finding(1, "wrong-result", &["out[0]"]);
+}
+
+#[test]
+fn a_faulty_reference_is_blamed_and_not_the_kernel() {
+    let block =
+        "kernel = 'twice'\nglobal = [2]\n[args]\nin = 'iota(2)'\nout = 'zeros(2)'\n[expect]\nkernel = 'doubled'";
+    let answer = run(block);
+    assert_eq!(answer.assert_finding(1, "out-of-bounds", &["reference `doubled`"])["line"], 13);
+}
+
+#[test]
+fn one_buffer_can_be_given_for_two_parameters() {
+    let answer = run("kernel = 'twice'\nglobal = [4]\n[args]\nin = 'iota(4)'\nout = 'in'");
+    assert_eq!(answer.assert_clean().head("in"), [0.0, 2.0, 4.0, 6.0]);
+    let answer =
+        run(&format!("{BUFFERS}[[step]]\nkernel = 'twice'\n[[step]]\nkernel = 'squared'\nargs = {{ in = 'out' }}"));
+    assert_eq!(answer.assert_clean().head("out"), [0.0, 4.0, 16.0, 36.0]);
+}

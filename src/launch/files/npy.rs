@@ -171,7 +171,7 @@ impl Reader {
         }
         let is_verbatim = match layout.columns.as_slice() {
             [only] if !only.is_big_endian && !layout.is_reordered && only.scalar.size() == layout.item_size => {
-                element.packed_size() == element.size && element.lanes.iter().all(|lane| lane.scalar == only.scalar)
+                element.is_dense() && element.lanes.iter().all(|lane| lane.scalar == only.scalar)
             }
             _ => false,
         };

@@ -3,7 +3,7 @@
 use super::{Argument, Buffer, Value, mismatch};
 use crate::finding::{Finding, Rule};
 use crate::launch::data::{self, Data, Source};
-use crate::launch::expect::{Expectation, Expected};
+use crate::launch::expect::Expected;
 use crate::launch::expr::Expr;
 use crate::launch::image::{self, Form, Sampler};
 use crate::launch::scope::{FUNCTIONS, Scope};
@@ -203,7 +203,6 @@ pub fn expect(
             buffer.data.count
         )));
     }
-    buffer.expected =
-        Some(Expectation { values: Expected::Data(data), tolerance: spec.tolerance, place: setting.place.clone() });
+    buffer.expected = buffer.expecting(Expected::Data(data), spec.tolerance, setting.place.clone());
     Ok(())
 }

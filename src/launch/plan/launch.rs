@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::bench::rates::Effort;
 use crate::finding::Place;
 use crate::launch::data::{self, Data};
-use crate::launch::expect::Expectation;
+use crate::launch::expect::{Expectation, Expected, Tolerance};
 use crate::launch::image::{Layout, Sampler};
 use crate::launch::picture::Thumbnailer;
 use crate::source::types::{Element, Signature};
@@ -84,6 +84,14 @@ impl Shared {
 impl Buffer {
     pub fn of(data: Data) -> Self {
         Self { data, is_writable: true, expected: None, shape: None, is_picture: false, image: None, shared: None }
+    }
+
+    pub fn is_normalised(&self) -> bool {
+        self.image.as_ref().is_some_and(Layout::is_normalised)
+    }
+
+    pub fn expecting(&self, values: Expected, tolerance: Tolerance, place: Option<Place>) -> Option<Expectation> {
+        Some(Expectation { values, tolerance: tolerance.for_channels(self.is_normalised()), place })
     }
 
     pub fn thumbnailer(&self, element: &Element) -> Option<Thumbnailer> {

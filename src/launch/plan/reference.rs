@@ -2,7 +2,7 @@
 
 use super::{Argument, Buffer, Launch, Shared, Value, choose_kernel, mismatch, range};
 use crate::finding::Finding;
-use crate::launch::expect::{Expectation, Expected};
+use crate::launch::expect::Expected;
 use crate::launch::expr::Expr;
 use crate::launch::scope::Scope;
 use crate::launch::spec::{Setting, Spec};
@@ -80,7 +80,7 @@ pub(super) fn plan(
         let Some(result) = at.map(|at| &mut results[at]).filter(|_| parameter.is_writable()) else { continue };
         let values = Expected::Reference(copy_name(&result.name));
         if let Some(buffer) = result.buffer_mut() {
-            buffer.expected.get_or_insert(Expectation { values, tolerance: spec.tolerance, place: place.clone() });
+            buffer.expected = buffer.expected.take().or(buffer.expecting(values, spec.tolerance, place.clone()));
             is_compared = true;
         }
     }

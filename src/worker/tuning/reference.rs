@@ -8,7 +8,7 @@ use tempfile::NamedTempFile;
 
 use crate::finding::{Finding, Rule};
 use crate::launch::data::{Data, Source};
-use crate::launch::expect::{Expectation, Expected, Tolerance};
+use crate::launch::expect::{Expected, Tolerance};
 use crate::launch::plan::{Launch, Value};
 use crate::launch::results::{Outcome, Summary};
 use crate::limits::PIECE_BYTES;
@@ -72,8 +72,7 @@ impl Reference {
                 .help("Name the outputs that matter under [expect]; the others are then not compared."));
             };
             let data = Data { count: buffer.data.count, source: Source::Raw(file.path().display().to_string()) };
-            buffer.expected =
-                Some(Expectation { values: Expected::Data(data), tolerance: self.tolerance, place: None });
+            buffer.expected = buffer.expecting(Expected::Data(data), self.tolerance, None);
         }
         Ok(launch)
     }

@@ -1,0 +1,30 @@
+// Finds the edges in a picture with the Sobel operator. The sampler repeats the
+// border, so the pixels there need no test of their own.
+
+/* cltui
+global = ["width(photo)", "height(photo)"]
+
+[args]
+photo = 'image("data/landscape.png")'
+edges = "image(photo, CL_UNORM_INT8)"
+
+[expect]
+edges = 'file("data/edges.png")'
+*/
+constant sampler_t nearest = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
+
+kernel void sobel(read_only image2d_t photo, write_only image2d_t edges)
+{
+    int2 at = (int2)(get_global_id(0), get_global_id(1));
+    float2 slope = 0;
+
+    for (int y = -1; y <= 1; y++) {
+        for (int x = -1; x <= 1; x++) {
+            float3 colour = read_imagef(photo, nearest, at + (int2)(x, y)).xyz;
+            float grey = dot(colour, (float3)(0.2126f, 0.7152f, 0.0722f));
+            slope += grey * (float2)(x * (2 - y * y), y * (2 - x * x));
+        }
+    }
+
+    write_imagef(edges, at, (float4)((float3)length(slope), 1));
+}
