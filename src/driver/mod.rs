@@ -52,6 +52,8 @@ struct OpenDevice {
     index: usize,
     /// The buffers that one launch hands on to the next, by name. A build empties it.
     shared: std::cell::RefCell<std::collections::BTreeMap<String, memory::Memory>>,
+    /// What filling them took, since that was last asked.
+    shared_upload: std::cell::Cell<std::time::Duration>,
     device: Device,
     queue: CommandQueue,
     context: Context,
@@ -88,7 +90,15 @@ impl OpenDevice {
         let queue = CommandQueue::create_default(&context, CL_QUEUE_PROFILING_ENABLE)
             .map_err(broken("clCreateCommandQueue"))?;
         let compiles_late = platform.name().is_ok_and(|name| name == crate::device::POCL);
-        Ok(Self { index, shared: Default::default(), device, queue, context, compiles_late })
+        Ok(Self {
+            index,
+            shared: Default::default(),
+            shared_upload: Default::default(),
+            device,
+            queue,
+            context,
+            compiles_late,
+        })
     }
 }
 

@@ -20,7 +20,7 @@ impl Session {
         let (open, program) = self.open.as_ref().zip(self.program.as_ref()).ok_or_else(out_of_order)?;
         let mut transfer = Transfer::new(open, announce);
         self.loaded.insert(Loaded::new(program, launch)?).set_arguments(&mut transfer)?;
-        Ok(transfer.time.as_nanos() as u64)
+        Ok((transfer.time + open.shared_upload.take()).as_nanos() as u64)
     }
 
     /// Makes the launch, whose buffers then take the place of the shared ones.

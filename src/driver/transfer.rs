@@ -55,7 +55,9 @@ impl<'a> Transfer<'a> {
         let mut all = self.open.shared.borrow_mut();
         if !all.contains_key(&shared.name) {
             let first = all.entry(shared.name.clone()).or_insert(Memory::new(&self.open.context, &shared.first)?);
-            self.generate(first, &shared.first, shared.first.buffer().ok_or_else(out_of_order)?)?;
+            let mut own = Self { time: self.open.shared_upload.get(), ..*self };
+            own.generate(first, &shared.first, shared.first.buffer().ok_or_else(out_of_order)?)?;
+            self.open.shared_upload.set(own.time);
         }
         memory.copy_from(&self.open.queue, &all[&shared.name])?;
         memory.wait(&self.open.queue)

@@ -89,17 +89,24 @@ fn plan_all(
         sequence.launches.first().map(|(_, launch)| launch.clone()).unwrap_or_default()
     };
     if let Some(reference) = &spec.reference {
-        let (like, mut scope) = (launch.clone(), Scope::new(outline));
-        for (name, setting) in &spec.args {
-            scope.bind(name, setting.value.clone());
-            extent::bind(name, setting, spec, &mut scope).map_err(unreadable(name, setting))?;
-        }
+        let (like, scope) = (launch.clone(), shared_scope(spec, outline)?);
         let results = if spec.steps.is_empty() { &mut launch.arguments } else { &mut sequence.results };
         let first = reference::plan(spec, reference, kernels, &like, results, &scope)?;
         sequence.order.insert(0, sequence.launches.len());
         sequence.launches.push((None, first));
     }
     Ok(launch)
+}
+
+/// Knows what is under `[args]`, which no parameter of a step can hide.
+fn shared_scope<'a>(spec: &Spec, outline: &'a Outline) -> Result<Scope<'a>, Finding> {
+    let mut scope = Scope::new(outline);
+    for (name, setting) in &spec.args {
+        scope.bind(name, setting.value.clone());
+        extent::bind(name, setting, spec, &mut scope).map_err(unreadable(name, setting))?;
+    }
+    scope.settle();
+    Ok(scope)
 }
 
 fn choose_kernel<'a>(spec: &Spec, kernels: &'a [Signature]) -> Result<&'a Signature, Finding> {
@@ -153,8 +160,6 @@ fn plan_kernel(
         kernel.parameters.iter().zip(&args).filter_map(|(parameter, given)| Some((parameter, (*given)?)))
     {
         match parameter.space {
-            // In a step, `n = "n / 2"` means the `n` that all steps share.
-            Space::Private if given.value.mentions(&parameter.name) && scope.number(&given.value).is_ok() => {}
             Space::Private => scope.bind(&parameter.name, given.value.clone()),
             _ => {
                 let bound = extent::bind(&parameter.name, given, spec, &mut scope);

@@ -1,7 +1,7 @@
 //! Evaluates expressions, whose names are macros and the launch's own scalar arguments.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::expr::{Expr, Operator};
 use super::number::Number;
@@ -15,6 +15,7 @@ pub const FUNCTIONS: [&str; 5] = ["min", "max", "width", "height", "depth"];
 pub struct Scope<'a> {
     outline: &'a Outline<'a>,
     arguments: HashMap<String, Expr>,
+    settled: HashSet<String>,
     /// They outrank the program's macros.
     redefined: HashMap<String, Expr>,
     /// Keeps macros that are built on each other from costing exponential time.
@@ -23,12 +24,25 @@ pub struct Scope<'a> {
 
 impl<'a> Scope<'a> {
     pub fn new(outline: &'a Outline<'a>) -> Self {
-        Self { outline, arguments: HashMap::new(), redefined: HashMap::new(), known: RefCell::default() }
+        Self {
+            outline,
+            arguments: HashMap::new(),
+            settled: HashSet::new(),
+            redefined: HashMap::new(),
+            known: RefCell::default(),
+        }
     }
 
     pub fn bind(&mut self, name: &str, value: Expr) {
-        self.arguments.insert(name.to_owned(), value);
-        self.known.get_mut().clear();
+        if !self.settled.contains(name) {
+            self.arguments.insert(name.to_owned(), value);
+            self.known.get_mut().clear();
+        }
+    }
+
+    /// The names so far keep their meaning, whatever is bound later.
+    pub fn settle(&mut self) {
+        self.settled.extend(self.arguments.keys().cloned());
     }
 
     pub fn redefine(&mut self, name: &str, value: Expr) {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::common::{Answer, Machine};
+use crate::common::{Answer, Machine, ROOT};
 
 const KERNELS: &str = "
 kernel void twice(global const int *in, global int *out) { size_t i = get_global_id(0); out[i] = 2 * in[i]; }
@@ -37,8 +37,15 @@ fn steps_hand_their_buffers_on_and_each_is_checked_and_timed_on_every_driver() {
         assert_eq!(column(&run["steps"], "launches"), json!([1, 3]));
         assert_eq!(column(&run["steps"], "unchecked_sites"), json!([0, 0]));
         let times = run["steps"].as_array().unwrap().iter().map(|step| step["kernel_ns"].as_u64().unwrap());
+        assert!(run["upload_ns"].as_u64() > Some(0) && run["kernel"].is_null(), "{run}");
         assert_eq!(run["kernel_ns"], times.sum::<u64>());
     }
+}
+
+#[test]
+fn a_stored_pipeline_still_gives_its_numbers() {
+    let answer = Machine::with_pocl().json(&["run", &format!("{ROOT}/tests/fixtures/formats/pipeline-1.cl")]);
+    assert_eq!(column(&answer.assert_clean().run()["buffers"], "as_expected"), json!([null, null, true, null]));
 }
 
 #[test]
@@ -50,6 +57,14 @@ fn swapped_buffers_end_under_the_names_that_they_then_have() {
     let steps = "[[step]]\nkernel = 'twice'\n[[step]]\nkernel = 'add'\nargs = { amount = 1 }";
     let answer = run(&format!("repeat = 2\nswap = ['in', 'out']\n{BUFFERS}{steps}"));
     assert_eq!(answer.assert_clean().head("in"), [3.0, 7.0, 11.0, 15.0]);
+}
+
+#[test]
+fn a_steps_own_value_does_not_resize_a_shared_buffer() {
+    let answer = run(
+        "global = ['amount']\n[args]\namount = 3\nout = 'zeros(amount)'\n[[step]]\nkernel = 'add'\nargs = { amount = 'amount + 4' }",
+    );
+    assert_eq!(answer.assert_clean().head("out"), [7.0; 3]);
 }
 
 #[test]

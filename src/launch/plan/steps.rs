@@ -9,7 +9,6 @@ use super::{
 use crate::finding::Finding;
 use crate::launch::data::{self, Source};
 use crate::launch::expr::Expr;
-use crate::launch::extent;
 use crate::launch::scope::Scope;
 use crate::launch::spec::{Setting, Spec};
 use crate::source::outline::Outline;
@@ -23,7 +22,6 @@ struct Planner<'a> {
     spec: &'a Spec,
     kernels: &'a [Signature],
     outline: &'a Outline<'a>,
-    /// Knows what is under `[args]`.
     scope: Scope<'a>,
     /// Each shared buffer, as its first user sees it.
     pool: Vec<Argument>,
@@ -233,16 +231,11 @@ impl<'a> Planner<'a> {
 }
 
 pub(super) fn plan(spec: &Spec, kernels: &[Signature], outline: &Outline) -> Result<Sequence, Finding> {
-    let mut scope = Scope::new(outline);
-    for (name, setting) in &spec.args {
-        scope.bind(name, setting.value.clone());
-        extent::bind(name, setting, spec, &mut scope).map_err(unreadable(name, setting))?;
-    }
     let mut planner = Planner {
         spec,
         kernels,
         outline,
-        scope,
+        scope: super::shared_scope(spec, outline)?,
         pool: Vec::new(),
         swapped: BTreeMap::new(),
         planned: HashMap::new(),

@@ -45,9 +45,10 @@ impl<'a> OnDevice<'a> {
         }
         self.recover()?;
         let known = self.report.steps.iter().position(|step| Some(step.number) == number);
-        let mut samples = None;
+        let (mut samples, mut prepared_ns) = (None, 0);
         if self.work.goal == Goal::Repeat && number.is_some() && known.is_none() {
-            self.ask::<u64>(&Request::Prepare(Box::new(launch.clone())), Phase::Uploading, Status::LaunchFailed)?;
+            prepared_ns =
+                self.ask(&Request::Prepare(Box::new(launch.clone())), Phase::Uploading, Status::LaunchFailed)?;
             samples = Some(self.sample(true)?);
         }
         let answer = self.advance(launch);
@@ -69,7 +70,7 @@ impl<'a> OnDevice<'a> {
             }),
             (None, None) => {}
         }
-        Ok((timing, upload_ns))
+        Ok((timing, upload_ns + prepared_ns))
     }
 
     /// Says which launch the newest findings are about, and drops those that an earlier round has made already.
@@ -122,7 +123,7 @@ impl<'a> OnDevice<'a> {
         self.report.checked = checks.into_iter().flatten().reduce(|sum, next| together(sum, &next, true));
         let (outcome, wrong): (Outcome, _) =
             self.ask(&Request::Gather(sequence.results.clone()), Phase::Downloading, Status::LaunchFailed)?;
-        self.report.printed = printed;
+        (self.report.printed, self.report.launched) = (printed, None);
         Ok(Some((Outcome { kernel_ns, upload_ns, by_wall_clock, ..outcome }, wrong)))
     }
 }
