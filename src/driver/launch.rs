@@ -82,6 +82,7 @@ impl Loaded {
             }
             let handle = match argument.value {
                 Value::Alias { position, .. } => self.memory.get(&position).map(Memory::handle),
+                Value::Null => Some(std::ptr::null_mut()),
                 Value::Sampler(own) => {
                     let sampler = Sampler::create(&open.context, own.is_normalised.into(), own.addressing, own.filter);
                     self.samplers

@@ -68,6 +68,12 @@ fn a_steps_own_value_does_not_resize_a_shared_buffer() {
 }
 
 #[test]
+fn a_step_can_be_given_a_null_pointer() {
+    let answer = run("global = [4]\n[args]\nout = 'zeros(4)'\n[[step]]\nkernel = 'twice'\nargs = { in = 'null' }");
+    answer.assert_finding(1, "out-of-bounds", &["in[0]", "0 elements"]);
+}
+
+#[test]
 fn a_step_is_checked_on_what_the_earlier_ones_left() {
     let steps =
         "from = 'zeros(4)'\n[[step]]\nkernel = 'add'\nargs = { out = 'from', amount = 2 }\n[[step]]\nkernel = 'pick'";

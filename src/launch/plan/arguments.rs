@@ -31,6 +31,10 @@ fn call<'a>(form: &'a Expr, wanted: &str) -> Option<&'a Expr> {
     }
 }
 
+pub fn is_null(form: &Expr) -> bool {
+    matches!(form, Expr::Name(name) if name.eq_ignore_ascii_case("null"))
+}
+
 fn from_hexadecimal(digits: &Expr) -> Result<Vec<u8>, Finding> {
     let bytes = if let Expr::Quoted(digits) = digits { hex::decode(digits).ok() } else { None };
     bytes.ok_or_else(|| Finding::bad_input("bytes(...) takes pairs of hexadecimal digits, in quotes"))
@@ -159,6 +163,9 @@ impl Reader<'_> {
         if self.parameter.is_sampler() {
             return Ok((Element::vector(Scalar::Uint, 1), Value::Sampler(Sampler::of(&setting.value)?)));
         }
+        if matches!(self.parameter.space, Space::Global | Space::Constant) && is_null(&setting.value) {
+            return Ok((self.parameter.element.clone().unwrap_or_else(|| Element::vector(Scalar::Uchar, 1)), Value::Null));
+        }
         let element = self.element(&setting.value)?;
         let value = match self.parameter.space {
             Space::Private => Value::Bytes(self.scalar(&setting.value, &element)?),
@@ -173,7 +180,7 @@ impl Reader<'_> {
         let place = setting.place.clone().or_else(|| self.parameter.place.clone());
         let argument = Argument { name: self.parameter.name.clone(), element, value, is_guessed: false, place };
         match argument.bytes() {
-            0 => {
+            0 if argument.value != Value::Null => {
                 Err(Finding::error(Rule::BufferSize, "OpenCL has no empty buffers")
                     .help("Give it at least one element."))
             }

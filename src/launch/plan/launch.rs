@@ -49,6 +49,8 @@ pub enum Value {
         count: u64,
     },
     Sampler(Sampler),
+    /// In place of a buffer.
+    Null,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -155,6 +157,7 @@ impl Argument {
 
     pub fn bytes(&self) -> u64 {
         let count = match &self.value {
+            Value::Null => 0,
             Value::Bytes(_) | Value::Sampler(_) => 1,
             Value::Local(count) | Value::Alias { count, .. } => *count,
             Value::Buffer(buffer) => buffer.data.count,

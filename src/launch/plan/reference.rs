@@ -29,6 +29,7 @@ fn adapted(given: &Argument, parameter: &Parameter) -> Option<Argument> {
                 ..(**buffer).clone()
             }))
         }
+        (Value::Null, Space::Global | Space::Constant) => Value::Null,
         (Value::Local(_), Space::Local) => Value::Local(count),
         (Value::Sampler(_), _) if parameter.is_sampler() => given.value.clone(),
         (Value::Bytes(_), Space::Private) if !is_object && element.lanes == given.element.lanes => given.value.clone(),
