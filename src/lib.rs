@@ -26,6 +26,8 @@ mod manual;
 mod map;
 mod markdown;
 mod platform;
+#[cfg(test)]
+mod properties;
 mod protocol;
 mod reduce;
 mod rules;

@@ -72,3 +72,10 @@ pub fn resolve(paths: &[PathBuf], overrides: &mut Overrides) -> Result<Vec<PathB
     }
     Ok(sources)
 }
+
+/// The launch file that `path` would become.
+#[cfg(test)]
+pub fn launch_text(path: &Path) -> Result<Option<String>, Finding> {
+    let text = |import: Import| Ok(import.translate(&[import.source()?], &Overrides::default())?.document.to_string());
+    Import::at(path)?.map(text).transpose()
+}
