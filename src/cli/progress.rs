@@ -1,11 +1,8 @@
 //! For commands that take long: a line of progress, and Ctrl-C as a request.
 
 use std::io::{IsTerminal, Write};
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
-use signal_hook::consts::{SIGINT, SIGTERM};
-
+pub use crate::platform::signals::interruption;
 use crate::text;
 
 /// One line that is written over on a terminal; elsewhere a line whenever the words before its colon change.
@@ -38,11 +35,4 @@ impl Drop for Progress {
     fn drop(&mut self) {
         self.clear();
     }
-}
-
-/// From now on Ctrl-C ends the job, and not the command, which still has its results so far to give.
-pub fn interruption() -> Arc<AtomicBool> {
-    let interrupted = Arc::new(AtomicBool::new(false));
-    [SIGINT, SIGTERM].into_iter().for_each(|signal| _ = signal_hook::flag::register(signal, interrupted.clone()));
-    interrupted
 }

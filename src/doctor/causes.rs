@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::host::{Host, quoted};
+use crate::platform::host::{Host, quoted};
 use super::{Item, Mend, Observed, vendors};
 use crate::device::Device;
 use crate::finding::Finding;

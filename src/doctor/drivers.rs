@@ -1,6 +1,6 @@
 //! The drivers that are registered, those that should be, and their devices.
 
-use super::host::{Host, quoted};
+use crate::platform::host::{Host, quoted};
 use super::{Examined, Item, Mend, Observed, causes, vendors};
 use crate::explain::codes::PLATFORM_NOT_FOUND_NAME;
 use crate::finding::Finding;

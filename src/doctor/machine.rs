@@ -1,7 +1,8 @@
 //! What OpenCL needs beside its drivers: the loader, hardware, access to it, variables and clang.
 
-use super::host::quoted;
+use crate::platform::host::quoted;
 use super::{Item, Mend, Observed, vendors};
+use crate::platform::libraries::LOADER;
 use crate::text;
 
 pub const FRONT_END: &str = "Analysis";
@@ -13,9 +14,8 @@ pub fn system(Observed { host, .. }: &Observed) -> Vec<Item> {
 }
 
 pub fn loader(Observed { host, loader, .. }: &Observed) -> Vec<Item> {
-    const NAME: &str = "libOpenCL.so.1";
-    let item = |found: String| Item::good("Loader", NAME, found);
-    let shadowing = host.find_library(NAME).filter(|path| !host.libraries.contains(path));
+    let item = |found: String| Item::good("Loader", LOADER, found);
+    let shadowing = host.find_library(LOADER).filter(|path| !host.libraries.contains(path));
     vec![match (loader, shadowing) {
         (Ok(path), _) => item(path.clone()),
         (Err(why), Some(path)) => item(format!("the OpenCL loader does not load: {why}")).error(Mend::new(

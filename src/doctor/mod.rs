@@ -2,7 +2,6 @@
 
 mod causes;
 mod drivers;
-pub mod host;
 mod machine;
 pub mod render;
 #[cfg(test)]
@@ -16,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use crate::device::{Device, Platform};
 use crate::finding::{Finding, Rule, Severity};
 pub use causes::{NVIDIA_COMPILERS, mend_device};
-use host::Host;
+use crate::platform::host::Host;
 
 /// What a registered driver did when it was tried.
 pub struct Examined {

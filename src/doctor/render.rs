@@ -2,7 +2,7 @@
 
 use regex::{NoExpand, Regex};
 
-use super::host::Host;
+use crate::platform::host::Host;
 use super::{Checkup, Item};
 use crate::finding::Severity;
 use crate::text;
@@ -13,7 +13,7 @@ const HOMES: &str = r"(/home|/Users)/[^/\s]+";
 /// Patterns, each with what takes its place.
 pub fn private_names(host: &Host) -> Vec<(String, String)> {
     let word = |name: &str| format!(r"\b{}\b", regex::escape(name));
-    let machine = rustix::system::uname().nodename().to_string_lossy().into_owned();
+    let machine = crate::platform::host::name();
     let home = host
         .variable("HOME")
         .filter(|home| home.len() > 1)

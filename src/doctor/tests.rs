@@ -1,6 +1,6 @@
 //! Machines that a test cannot make for real.
 
-use super::host::{Adapter, Host, Node};
+use crate::platform::host::{Adapter, Host, Node};
 use super::*;
 use crate::device::Properties;
 use crate::device::value::Value;

@@ -11,7 +11,7 @@ pub struct Vendor {
     pub library: &'static str,
     pub pci_vendor: &'static str,
     pub variables: &'static str,
-    /// As [`super::host::Host::install`] takes them.
+    /// As [`crate::platform::host::Host::install`] takes them.
     pub packages: &'static str,
 }
 

@@ -10,6 +10,7 @@ use crate::device::value::{Value, c_string};
 use crate::device::{Device, DeviceId, Platform, Properties};
 use crate::explain::codes::{ApiError, DEVICE_NOT_FOUND, NO_LOADER, PLATFORM_NOT_FOUND};
 use crate::finding::{Finding, Rule};
+use crate::platform::libraries;
 
 fn devices_of(platform: &ClPlatform) -> Result<Vec<ClDevice>, i32> {
     match platform.get_devices(CL_DEVICE_TYPE_ALL) {
@@ -50,7 +51,7 @@ fn loader_property(query: u32) -> Option<Vec<u8>> {
     // SAFETY: the loader is already loaded, the specification gives both signatures, and no more
     // than the size given is written.
     let status = unsafe {
-        let loader = libloading::Library::new("libOpenCL.so.1").ok()?;
+        let loader = libloading::Library::new(libraries::LOADER).ok()?;
         let get_address = loader.get::<GetAddress>(b"clGetExtensionFunctionAddress").ok()?;
         get_address(c"clGetICDLoaderInfoOCLICD".as_ptr())?(query, text.len(), text.as_mut_ptr(), std::ptr::null_mut())
     };
@@ -67,20 +68,11 @@ fn device_properties(device: &ClDevice) -> Properties {
 
 /// Gives the file that was loaded, or the dynamic linker's message. Without a name, it is the loader.
 pub fn load(library: Option<&str>) -> Result<String, String> {
-    let system =
-        if cfg!(target_os = "macos") { "/System/Library/Frameworks/OpenCL.framework/OpenCL" } else { "libOpenCL.so.1" };
     let chosen = std::env::var("OPENCL_DYLIB_PATH").ok().filter(|path| std::path::Path::new(path).is_file());
-    let name = library.or(chosen.as_deref()).unwrap_or(system);
+    let name = library.or(chosen.as_deref()).unwrap_or(libraries::LOADER);
     // SAFETY: this runs the library's initialisers, in a process that is there to take the harm.
     std::mem::forget(unsafe { libloading::Library::new(name) }.map_err(|why| why.to_string())?);
-    let mapped = std::fs::read_to_string("/proc/self/maps").unwrap_or_default();
-    let stem = name.split(".so").next().unwrap_or(name);
-    Ok(mapped
-        .lines()
-        .filter_map(|line| line.get(line.find('/')?..))
-        .find(|path| path.contains(stem))
-        .unwrap_or(name)
-        .to_owned())
+    Ok(libraries::loaded_file(name).unwrap_or_else(|| name.to_owned()))
 }
 
 /// The loader drops a driver without a word, so ask the dynamic linker why.

@@ -130,11 +130,3 @@ pub fn flush_c_streams() {
     // SAFETY: a null stream means every open stream.
     unsafe { libc::fflush(std::ptr::null_mut()) };
 }
-
-/// Rust's handler for stack overflows would swallow a fatal signal that a driver raises itself.
-pub fn restore_fatal_signals() {
-    for signal in [libc::SIGSEGV, libc::SIGBUS] {
-        // SAFETY: the default action runs no code of ours.
-        unsafe { libc::signal(signal, libc::SIG_DFL) };
-    }
-}

@@ -1,7 +1,5 @@
 //! The helper's other trade: loading libclang, and reviewing or rewriting what it parses.
 
-use rustix::process::{self, Resource, Rlimit};
-
 use crate::device::target::Target;
 use crate::launch::plan::Launch;
 use crate::launch::spec::Task;
@@ -25,8 +23,7 @@ impl Analyst {
     pub fn front_end(&mut self) -> Result<&FrontEnd, String> {
         let front_end = self.0.get_or_insert_with(|| {
             // A few lines of macros can expand without end.
-            let most = Some(limits::ANALYSIS_MEMORY);
-            let _ = process::setrlimit(Resource::Data, Rlimit { current: most, maximum: most });
+            crate::platform::process::limit_own_memory(limits::ANALYSIS_MEMORY);
             FrontEnd::load()
         });
         front_end.as_ref().map_err(String::clone)

@@ -3,16 +3,14 @@
 mod analyst;
 
 use std::io;
-use std::os::fd::AsFd;
-use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::mpsc;
 
-use rustix::process::{self, Resource, Rlimit, Signal};
 use serde::Serialize;
 
 use crate::driver::{self, Session};
+use crate::platform::process::{self, Link};
 use crate::protocol::{self, Phase, Reply, Request};
 use analyst::Analyst;
 
@@ -32,13 +30,7 @@ pub fn main() -> ExitCode {
 }
 
 fn serve(scratch: &Path) -> io::Result<()> {
-    let mut link = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
-    link.local_addr()?;
-    rustix::stdio::dup2_stdin(std::fs::File::open("/dev/null")?)?;
-    // A session of its own keeps drivers off the terminal, and lets their children be killed with it.
-    process::setsid()?;
-    process::setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?;
-    driver::restore_fatal_signals();
+    let mut link = process::detach()?;
     let requests = watch(link.try_clone()?, scratch.to_owned());
     // A failed send means that the worker is gone, and the watching thread is about to end this process.
     let _ = protocol::send(&mut link, &protocol::VERSION);
@@ -52,22 +44,22 @@ fn serve(scratch: &Path) -> io::Result<()> {
 }
 
 /// Reads requests on a thread of its own, so that the worker's end is noticed even while a driver hangs.
-fn watch(mut link: UnixStream, scratch: PathBuf) -> mpsc::Receiver<Request> {
+fn watch(mut link: Link, scratch: PathBuf) -> mpsc::Receiver<Request> {
     let (sender, requests) = mpsc::channel();
     std::thread::spawn(move || {
         while protocol::receive(&mut link).is_ok_and(|request| sender.send(request).is_ok()) {}
         crate::worker::remove_scratch(&scratch);
-        let _ = process::kill_current_process_group(Signal::KILL);
+        process::kill_own_group();
     });
     requests
 }
 
-fn reply(mut link: &UnixStream, answer: impl Serialize) {
+fn reply(mut link: &Link, answer: impl Serialize) {
     driver::flush_c_streams();
     let _ = protocol::send(&mut link, &Reply::Answer(answer));
 }
 
-fn answer(request: Request, session: &mut Session, analyst: &mut Analyst, link: &UnixStream) {
+fn answer(request: Request, session: &mut Session, analyst: &mut Analyst, link: &Link) {
     let announce = |phase: Phase| drop(protocol::send(&mut &*link, &Reply::<()>::Phase(phase)));
     match request {
         Request::List { driver, library } => reply(link, driver::list(driver, library.as_deref())),

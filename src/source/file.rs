@@ -4,7 +4,6 @@ mod encoding;
 
 use std::io::{self, Read, Write};
 use std::ops::Range;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, UNIX_EPOCH};
@@ -14,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::lexer;
 use crate::finding::{Finding, Place};
-use crate::{limits, text};
+use crate::{limits, platform, text};
 pub use encoding::encode;
 
 /// A file's bytes, refused early when there are too many.
@@ -63,15 +62,13 @@ pub fn identity(path: &Path) -> PathBuf {
 pub struct Stamp {
     inode: u64,
     length: u64,
-    /// Since the epoch. Unlike the time of modification, no program can set it back.
     changed: Duration,
 }
 
 impl Stamp {
     pub fn of(path: &Path) -> Option<Self> {
         let file = path.metadata().ok()?;
-        let changed = Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?);
-        Some(Self { inode: file.ino(), length: file.len(), changed })
+        Some(Self { inode: platform::files::inode(&file), length: file.len(), changed: platform::files::changed(&file)? })
     }
 
     /// A file system's clock is coarse, so a second change soon after the first may leave the same stamp.

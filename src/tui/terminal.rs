@@ -8,9 +8,9 @@ use crossterm::event::{DisableBracketedPaste, DisableMouseCapture, EnableBracket
 use crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode};
 use ratatui::backend::CrosstermBackend;
 use ratatui::{Frame, Terminal};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
 use super::Message;
+use crate::platform::signals;
 
 pub struct Screen {
     // Never dropped: ratatui would print about a cursor that it cannot show on a terminal that has gone.
@@ -30,11 +30,8 @@ fn restore() {
 
 impl Screen {
     pub(super) fn open(messages: Sender<Message>) -> io::Result<Self> {
-        let mut signals = signal_hook::iterator::Signals::new([SIGTERM, SIGINT, SIGHUP, SIGQUIT])?;
         let on_signal = messages.clone();
-        std::thread::spawn(move || {
-            signals.forever().try_for_each(|signal| on_signal.send(Message::Terminate(signal)).ok())
-        });
+        signals::on_termination(move |signal| _ = on_signal.send(Message::Terminate(signal)))?;
         let print_panic = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |panic| {
             if crate::worker::catches_panics() {
@@ -52,7 +49,7 @@ impl Screen {
         crossterm::execute!(io::stdout(), EnterAlternateScreen, EnableBracketedPaste, EnableMouseCapture)?;
         std::thread::spawn(move || {
             while crossterm::event::read().is_ok_and(|event| messages.send(Message::Input(event)).is_ok()) {}
-            let _ = messages.send(Message::Terminate(SIGHUP));
+            let _ = messages.send(Message::Terminate(signals::HANG_UP));
         });
         Ok(screen)
     }

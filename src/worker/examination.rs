@@ -7,7 +7,7 @@ use super::registry::{self, Registration};
 use super::trial::{Cancelled, Trial, in_parallel};
 use super::{Context, fault, listing};
 use crate::device::Device;
-use crate::doctor::host::Host;
+use crate::platform::host::Host;
 use crate::doctor::{self, Checkup, Examined, NVIDIA_COMPILERS, Observed};
 use crate::finding::{Finding, Rule};
 use crate::limits;

@@ -1,21 +1,18 @@
 //! One helper process: starts it, waits for its answers under deadlines, and kills it.
 
 use std::io::{self, ErrorKind, Read};
-use std::os::fd::{AsFd, OwnedFd};
-use std::os::unix::net::UnixStream;
-use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::{Pid, Signal, kill_process_group};
 use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 
 use super::capture::Capture;
+use crate::platform::process::{self, Link, Pipe};
+use crate::platform::signals;
 use crate::protocol::{self, Phase, Reply, Request};
 
 /// How soon a cancelled job is noticed.
@@ -50,21 +47,19 @@ pub struct Watch<'a> {
 
 /// A pipe that the helper prints to.
 pub struct Printed {
-    pipe: Option<std::fs::File>,
+    pipe: Option<Pipe>,
     pub capture: Capture,
 }
 
 impl Printed {
-    fn new(pipe: Option<impl Into<OwnedFd>>) -> io::Result<Self> {
-        let pipe = pipe.map(Into::into).ok_or(ErrorKind::BrokenPipe)?;
-        rustix::io::ioctl_fionbio(&pipe, true)?;
-        Ok(Self { pipe: Some(pipe.into()), capture: Capture::default() })
+    fn new(pipe: Pipe) -> Self {
+        Self { pipe: Some(pipe), capture: Capture::default() }
     }
 
     /// Takes no more than a full pipe holds, so that endless printing cannot hold off a deadline.
     fn drain(&mut self) {
         let mut bytes = [0; 1 << 16];
-        match self.pipe.as_mut().map(|pipe| pipe.read(&mut bytes)) {
+        match self.pipe.as_mut().map(|pipe| pipe.0.read(&mut bytes)) {
             Some(Ok(0)) => self.pipe = None,
             Some(Ok(count)) => self.capture.add(&bytes[..count]),
             _ => {}
@@ -74,7 +69,7 @@ impl Printed {
 
 pub struct Helper {
     child: Child,
-    link: UnixStream,
+    link: Link,
     received: Vec<u8>,
     greeted: bool,
     pub stdout: Printed,
@@ -91,10 +86,8 @@ pub fn remove_scratch(folder: &Path) {
 
 /// "SIGSEGV", or "exit status 1".
 pub fn describe_end(status: Option<ExitStatus>) -> String {
-    match status.map(|status| (status.signal(), status.code())) {
-        Some((Some(signal), _)) => {
-            signal_hook::low_level::signal_name(signal).map_or_else(|| format!("signal {signal}"), str::to_owned)
-        }
+    match status.map(|status| (signals::that_ended(status), status.code())) {
+        Some((Some(signal), _)) => signal,
         Some((_, Some(code))) => format!("exit status {code}"),
         _ => "an unreadable answer".to_owned(),
     }
@@ -118,9 +111,9 @@ impl Helper {
 
     fn spawn(library: Option<&str>, variables: &[(&str, &str)]) -> io::Result<Self> {
         let scratch = tempfile::Builder::new().prefix(SCRATCH_PREFIX).tempdir()?;
-        let (link, far_end) = UnixStream::pair()?;
-        link.set_write_timeout(Some(crate::limits::LISTING_TIME))?;
         let mut command = Command::new(EXECUTABLE.as_ref().ok_or(ErrorKind::NotFound)?);
+        let link = process::link_to(&mut command)?;
+        link.set_write_timeout(Some(crate::limits::LISTING_TIME))?;
         command
             .arg(protocol::HELPER_FLAG)
             .arg(scratch.path())
@@ -138,8 +131,8 @@ impl Helper {
                 ("MALLOC_TRIM_THRESHOLD_", "268435456"),
             ]);
         }
-        let mut child = command.stdin(OwnedFd::from(far_end)).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-        let (stdout, stderr) = (Printed::new(child.stdout.take())?, Printed::new(child.stderr.take())?);
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        let (stdout, stderr) = (Printed::new(Pipe::of(child.stdout.take())?), Printed::new(Pipe::of(child.stderr.take())?));
         Ok(Self { child, link, received: Vec::new(), greeted: false, stdout, stderr, _scratch: scratch })
     }
 
@@ -203,13 +196,8 @@ impl Helper {
 
     /// Waits one tick for anything to arrive. False once the helper has gone.
     fn listen(&mut self) -> bool {
-        let pipes = [&self.stdout, &self.stderr].into_iter().filter_map(|printed| Some(printed.pipe.as_ref()?.as_fd()));
-        let mut waits: Vec<PollFd> = std::iter::once(self.link.as_fd())
-            .chain(pipes)
-            .map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN))
-            .collect();
-        let _ = poll(&mut waits, Timespec::try_from(TICK).ok().as_ref());
-        let has_news = !waits[0].revents().is_empty();
+        let pipes = self.stdout.pipe.iter().chain(&self.stderr.pipe);
+        let has_news = process::wait_for_input(&self.link, pipes, TICK);
         self.drain();
         if !has_news {
             // A child that the driver forked may keep the socket open.
@@ -240,8 +228,7 @@ impl Helper {
 impl Drop for Helper {
     fn drop(&mut self) {
         // The group holds what the driver started, such as a linker.
-        let _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
-        let _ = self.child.kill();
+        process::kill_group(&mut self.child);
         self.wait_briefly();
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-const SYSTEM_FOLDER: &str = "/etc/OpenCL/vendors";
+use crate::platform::libraries::{self, VENDORS_FOLDER};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Registration {
@@ -40,11 +40,11 @@ fn of_folder(folder: &Path) -> Vec<Registration> {
 }
 
 pub fn in_system_folder() -> Vec<Registration> {
-    of_folder(Path::new(SYSTEM_FOLDER))
+    of_folder(Path::new(VENDORS_FOLDER))
 }
 
 fn default_folder() -> PathBuf {
-    variable("OPENCL_VENDOR_PATH").map_or(SYSTEM_FOLDER.into(), PathBuf::from)
+    variable("OPENCL_VENDOR_PATH").map_or(VENDORS_FOLDER.into(), PathBuf::from)
 }
 
 /// Where the loader looks.
@@ -54,8 +54,8 @@ pub fn vendors_folder() -> PathBuf {
 
 /// The sorted `.icd` files, then the libraries of `OCL_ICD_FILENAMES`.
 pub fn registered() -> Vec<Registration> {
-    if cfg!(target_os = "macos") {
-        return vec![Registration { name: "OpenCL.framework".to_owned(), library: None, icd: None }];
+    if let Some(name) = libraries::BUILT_IN_DRIVER {
+        return vec![Registration { name: name.to_owned(), library: None, icd: None }];
     }
     let system = default_folder();
     // ocl-icd takes a folder, one `.icd` file or one library here.
@@ -63,7 +63,7 @@ pub fn registered() -> Vec<Registration> {
         None => of_folder(&system),
         Some(file) if file.ends_with(".icd") && Path::new(&file).is_file() => vec![of_icd(Path::new(&file))],
         Some(file) if file.ends_with(".icd") && system.join(&file).is_file() => vec![of_icd(&system.join(file))],
-        Some(library) if library.contains(".so") && !Path::new(&library).is_dir() => vec![of_library(&library)],
+        Some(library) if library.contains(std::env::consts::DLL_SUFFIX) && !Path::new(&library).is_dir() => vec![of_library(&library)],
         Some(folder) => of_folder(Path::new(&folder)),
     };
     let listed = variable("OCL_ICD_FILENAMES").unwrap_or_default();

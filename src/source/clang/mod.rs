@@ -62,7 +62,7 @@ fn prefer_library_of(resource_folder: &Path) {
     let folder = resource_folder
         .ancestors()
         .nth(2)
-        .filter(|folder| folder.join("libclang.so").exists() || folder.join("libclang.dylib").exists());
+        .filter(|folder| crate::platform::libraries::is_in(folder, "clang"));
     if let Some(folder) = folder.filter(|_| std::env::var_os("LIBCLANG_PATH").is_none()) {
         // SAFETY: this helper's other threads only wait, on a socket or for this one.
         unsafe { std::env::set_var("LIBCLANG_PATH", folder) };

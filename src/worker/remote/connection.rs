@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Read};
-use std::os::unix::process::CommandExt;
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -14,6 +13,7 @@ use super::{Context, JobId, Message};
 use crate::device::Host;
 use crate::finding::{Finding, Rule};
 use crate::limits;
+use crate::platform::process::in_own_group;
 use crate::protocol;
 use crate::worker::job::{Event, Job};
 use crate::worker::process::TICK;
@@ -76,7 +76,7 @@ impl Connection {
         command.arg("-T").args(OPTIONS.into_iter().flat_map(|option| ["-o", option])).args(["--", &host.name, &remote]);
         // In a group of its own, it is spared the Ctrl-C that only ends a search.
         let mut ssh =
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0).spawn()?;
+            in_own_group(&mut command).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         let ((mut stdin, stdout), mut stderr) =
             ssh.stdin.take().zip(ssh.stdout.take()).zip(ssh.stderr.take()).ok_or(std::io::ErrorKind::BrokenPipe)?;
         let ((outbox, unsent), (greeted, greeting)) = (mpsc::sync_channel::<Message>(4), mpsc::channel());

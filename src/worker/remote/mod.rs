@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::job::{Event, Goal, Job};
 use super::{Context, JobId};
 use crate::device::{Driver, Host};
+use crate::platform::host::this_machine;
 use crate::finding::Finding;
 use connection::{Connection, locked};
 pub use server::{FLAG, serve};
@@ -27,11 +28,6 @@ enum Message {
     },
     Start(JobId, Job),
     Cancel(JobId),
-}
-
-/// The same for two names of one machine.
-fn this_machine() -> String {
-    std::fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default().trim().to_owned()
 }
 
 #[derive(Default)]

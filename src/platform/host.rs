@@ -106,6 +106,15 @@ fn cached_libraries() -> Vec<PathBuf> {
         .collect()
 }
 
+pub fn name() -> String {
+    rustix::system::uname().nodename().to_string_lossy().into_owned()
+}
+
+/// The same for two names of one machine.
+pub fn this_machine() -> String {
+    read("/proc/sys/kernel/random/boot_id")
+}
+
 /// A path as one word of a shell command.
 pub fn quoted(path: impl AsRef<Path>) -> String {
     let text = path.as_ref().to_string_lossy();
