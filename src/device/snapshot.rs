@@ -75,7 +75,7 @@ fn named(mut properties: Properties, property: &str, name: &str) -> Properties {
     properties
 }
 
-pub(super) fn from_json(text: &str) -> Result<Vec<Platform>, String> {
+pub fn from_json(text: &str) -> Result<Vec<Platform>, String> {
     let snapshot: Snapshot = serde_json::from_str(text)
         .map_err(|error| format!("it is not a snapshot from `cltui devices --json`: {error}"))?;
     if snapshot.schema > SCHEMA {

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::platform::host::{Host, quoted};
 use super::{Item, Mend, Observed, vendors};
 use crate::device::Device;
 use crate::finding::Finding;
+use crate::platform::host::{Host, quoted};
 
 /// NVIDIA's driver loads these only when it first compiles.
 pub const NVIDIA_COMPILERS: [&str; 2] = ["libnvidia-ptxjitcompiler.so.1", "libnvidia-nvvm.so.4"];

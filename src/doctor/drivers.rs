@@ -1,9 +1,9 @@
 //! The drivers that are registered, those that should be, and their devices.
 
-use crate::platform::host::{Host, quoted};
 use super::{Examined, Item, Mend, Observed, causes, vendors};
 use crate::explain::codes::PLATFORM_NOT_FOUND_NAME;
 use crate::finding::Finding;
+use crate::platform::host::{Host, quoted};
 use crate::text;
 
 const SECTION: &str = "Drivers";

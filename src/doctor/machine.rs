@@ -1,7 +1,7 @@
 //! What OpenCL needs beside its drivers: the loader, hardware, access to it, variables and clang.
 
-use crate::platform::host::quoted;
 use super::{Item, Mend, Observed, vendors};
+use crate::platform::host::quoted;
 use crate::platform::libraries::LOADER;
 use crate::text;
 

@@ -14,8 +14,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::device::{Device, Platform};
 use crate::finding::{Finding, Rule, Severity};
-pub use causes::{NVIDIA_COMPILERS, mend_device};
 use crate::platform::host::Host;
+pub use causes::{NVIDIA_COMPILERS, mend_device};
 
 /// What a registered driver did when it was tried.
 pub struct Examined {

@@ -2,9 +2,9 @@
 
 use regex::{NoExpand, Regex};
 
-use crate::platform::host::Host;
 use super::{Checkup, Item};
 use crate::finding::Severity;
+use crate::platform::host::Host;
 use crate::text;
 
 const UUID: &str = r"(?i)\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b";

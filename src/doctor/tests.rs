@@ -1,9 +1,9 @@
 //! Machines that a test cannot make for real.
 
-use crate::platform::host::{Adapter, Host, Node};
 use super::*;
 use crate::device::Properties;
 use crate::device::value::Value;
+use crate::platform::host::{Adapter, Host, Node};
 
 fn advice(host: Host, library: &str, platform: &str, loader: Result<String, String>) -> String {
     let properties = Properties([("CL_PLATFORM_NAME".to_owned(), Value::Text(platform.to_owned()))].into());

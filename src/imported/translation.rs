@@ -16,8 +16,7 @@ use crate::source::program::Program;
 use crate::source::types::{Element, Parameter, Scalar};
 use crate::text;
 
-/// A null pointer, to a device with 64-bit addresses.
-pub const NULL: [u8; 8] = [0; 8];
+pub const NULL: &str = "null";
 /// No device takes a larger argument by value.
 pub const VALUE_BYTES: u64 = 1 << 16;
 /// The data that is written out for one launch.

@@ -76,5 +76,7 @@ pub fn files(folder: &Path) -> Vec<PathBuf> {
 /// The texts of the files whose names end so.
 pub fn samples(folders: &[&str], ending: &str) -> Vec<String> {
     let all = folders.iter().flat_map(|folder| files(&in_project(folder)));
-    all.filter(|path| path.to_string_lossy().ends_with(ending)).map(|path| std::fs::read_to_string(path).unwrap()).collect()
+    all.filter(|path| path.to_string_lossy().ends_with(ending))
+        .map(|path| std::fs::read_to_string(path).unwrap())
+        .collect()
 }

@@ -15,8 +15,10 @@ use crate::source::file::SourceFile;
 use crate::source::lexer;
 use crate::source::outline::Outline;
 
+const SAMPLES: &str = "tests/fixtures/samples";
+
 fn kernels() -> Vec<String> {
-    samples(&["kernels", "assets/lessons", "tests/fixtures/reports", "tests/fixtures/formats"], ".cl")
+    samples(&["kernels", "assets/lessons", SAMPLES, "tests/fixtures/reports", "tests/fixtures/formats"], ".cl")
 }
 
 fn planned(file: &SourceFile) -> Option<Plan> {
@@ -54,9 +56,24 @@ fn arithmetic() -> impl Strategy<Value = (String, Option<i128>)> {
 }
 
 fn expressions() -> Vec<String> {
-    ["(N + 63) / 64 * 64", "random(1 << 20, -1.5f, 0xFFu)", "[1, [2, -3], max(4, 5 % 2)]", "!(8 >> 1 <= 4) || 1e3 && 2", "file('x.npy')", "640x480"]
-        .map(str::to_owned)
-        .into()
+    [
+        "(N + 63) / 64 * 64",
+        "random(1 << 20, -1.5f, 0xFFu)",
+        "[1, [2, -3], max(4, 5 % 2)]",
+        "!(8 >> 1 <= 4) || 1e3 && 2",
+        "file('x.npy')",
+        "640x480",
+    ]
+    .map(str::to_owned)
+    .into()
+}
+
+#[test]
+fn the_samples_are_sound_before_they_are_damaged() {
+    for text in samples(&[SAMPLES], ".cl") {
+        let plan = planned(&SourceFile::new("k.cl", text)).unwrap();
+        assert!(plan.launch.is_ok() && !plan.sequence.launches.is_empty(), "{:?}", plan.launch);
+    }
 }
 
 proptest! {
@@ -89,9 +106,23 @@ proptest! {
     }
 
     #[test]
+    fn a_launch_with_images_or_steps_is_refused_at_a_real_place_or_can_be_run(text in damaged(samples(&[SAMPLES], ".cl"))) {
+        let file = SourceFile::new("k.cl", text);
+        let Some(Plan { launch, sequence, .. }) = planned(&file) else { return Ok(()) };
+        let Ok(launch) = launch.inspect_err(|fault| assert_points_into(fault, &file)) else { return Ok(()) };
+        prop_assert!(sequence.order.iter().all(|at| *at < sequence.launches.len()));
+        for launch in sequence.launches.iter().map(|(_, launch)| launch).chain([&launch]) {
+            prop_assert!((1..=3).contains(&launch.global.len()) && !launch.global.contains(&0));
+            for buffer in launch.arguments.iter().filter_map(|argument| argument.buffer()) {
+                prop_assert!(buffer.image.iter().all(|image| image.extent.iter().product::<u64>() == buffer.data.count));
+            }
+        }
+    }
+
+    #[test]
     fn a_launch_is_refused_at_a_real_place_or_is_the_same_when_written_back(text in damaged(kernels())) {
         let file = SourceFile::new(super::damage::in_project("kernels/k.cl").display().to_string(), text);
-        let Some(Plan { form, launch }) = planned(&file) else { return Ok(()) };
+        let Some(Plan { form, launch, .. }) = planned(&file) else { return Ok(()) };
         let Ok(launch) = launch.inspect_err(|fault| assert_points_into(fault, &file)) else { return Ok(()) };
         prop_assert!((1..=3).contains(&launch.global.len()) && !launch.global.contains(&0));
         prop_assert!(launch.local.is_empty() || launch.local.len() == launch.global.len());

@@ -48,7 +48,7 @@ proptest! {
         prop_assert!(findings.is_sorted_by_key(|finding| finding.severity));
         prop_assert!(findings.iter().filter_map(|finding| finding.place.as_ref()).all(|at| at.line > 0 && at.column > 0));
         prop_assert!(!log::essence(&text).contains('\n'));
-        prop_assert!(oclgrind::findings(&text, 3, &|_| None).len() <= limits::FINDINGS_PER_LOG);
+        prop_assert!(oclgrind::findings(&text, 3, &|_, _, _| None).len() <= limits::FINDINGS_PER_LOG);
         prop_assume!(!text.contains(['\r', '\x1b']));
         prop_assert_eq!(report::explain(&pasted(&text)), findings);
     }

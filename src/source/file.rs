@@ -68,7 +68,11 @@ pub struct Stamp {
 impl Stamp {
     pub fn of(path: &Path) -> Option<Self> {
         let file = path.metadata().ok()?;
-        Some(Self { inode: platform::files::inode(&file), length: file.len(), changed: platform::files::changed(&file)? })
+        Some(Self {
+            inode: platform::files::inode(&file),
+            length: file.len(),
+            changed: platform::files::changed(&file)?,
+        })
     }
 
     /// A file system's clock is coarse, so a second change soon after the first may leave the same stamp.

@@ -7,10 +7,10 @@ use super::registry::{self, Registration};
 use super::trial::{Cancelled, Trial, in_parallel};
 use super::{Context, fault, listing};
 use crate::device::Device;
-use crate::platform::host::Host;
 use crate::doctor::{self, Checkup, Examined, NVIDIA_COMPILERS, Observed};
 use crate::finding::{Finding, Rule};
 use crate::limits;
+use crate::platform::host::Host;
 use crate::protocol::{Phase, Request};
 
 /// For a request that is answered with a description, or with what is wrong.

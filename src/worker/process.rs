@@ -132,7 +132,8 @@ impl Helper {
             ]);
         }
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-        let (stdout, stderr) = (Printed::new(Pipe::of(child.stdout.take())?), Printed::new(Pipe::of(child.stderr.take())?));
+        let (stdout, stderr) =
+            (Printed::new(Pipe::of(child.stdout.take())?), Printed::new(Pipe::of(child.stderr.take())?));
         Ok(Self { child, link, received: Vec::new(), greeted: false, stdout, stderr, _scratch: scratch })
     }
 

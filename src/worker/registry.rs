@@ -63,7 +63,9 @@ pub fn registered() -> Vec<Registration> {
         None => of_folder(&system),
         Some(file) if file.ends_with(".icd") && Path::new(&file).is_file() => vec![of_icd(Path::new(&file))],
         Some(file) if file.ends_with(".icd") && system.join(&file).is_file() => vec![of_icd(&system.join(file))],
-        Some(library) if library.contains(std::env::consts::DLL_SUFFIX) && !Path::new(&library).is_dir() => vec![of_library(&library)],
+        Some(library) if library.contains(std::env::consts::DLL_SUFFIX) && !Path::new(&library).is_dir() => {
+            vec![of_library(&library)]
+        }
         Some(folder) => of_folder(Path::new(&folder)),
     };
     let listed = variable("OCL_ICD_FILENAMES").unwrap_or_default();

@@ -20,6 +20,7 @@ mod imported;
 mod launches;
 mod manual;
 mod pipelines;
+mod random_keys;
 mod release;
 mod reports;
 mod rules;

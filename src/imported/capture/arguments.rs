@@ -140,13 +140,13 @@ impl Argument<'_> {
             _ if is_memory && !self.is_null() => Err(Finding::bad_input("its contents were not captured")
                 .help("The layer does not dump pipes, or memory that it did not see made.")),
             // The layer takes every argument without a value for local memory.
-            Some(_) if is_memory => Ok(translation::value(None, &NULL)),
+            _ if is_memory => Ok(NULL.to_owned()),
             Some(bytes) => Ok(translation::local(element, bytes)),
             None if self.passed.is_empty() => Err(Finding::bad_input("its value was not captured").help(AGAIN)),
             None if self.passed.len() as u64 > translation::VALUE_BYTES => {
                 Err(Finding::bad_input(translation::value_too_large()))
             }
-            None => Ok(translation::value(element.filter(|_| !is_memory), &self.passed)),
+            None => Ok(translation::value(element, &self.passed)),
         }
     }
 

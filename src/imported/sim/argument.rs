@@ -127,7 +127,7 @@ impl<'r, 'a> Reader<'r, 'a> {
         if let Some((Start::Null, word)) = header.start {
             return match parameter.space {
                 Space::Private | Space::Local => Err(mismatch(word, "only a buffer can be null".to_owned())),
-                _ => Ok(translation::value(None, &NULL)),
+                _ => Ok(NULL.to_owned()),
             };
         }
         let (size, at) = header.size.ok_or_else(|| header.opening.fault("the header has no size").help(SIZE))?;

@@ -38,10 +38,10 @@ impl<'a> Header<'a> {
         }
         let mut header = Self { opening, size: None, scalar: None, is_hex: false, start: None };
         loop {
-            match words.next() {
+            match words.next().filter(|word| word.line() == opening.line()) {
                 Some(word) if word.text == ">" => return Ok(header),
-                Some(word) if word.line() == opening.line() => header.add(word)?,
-                _ => return Err(opening.fault("the header has no `>` on its line")),
+                Some(word) => header.add(word)?,
+                None => return Err(opening.fault("the header has no `>` on its line")),
             }
         }
     }

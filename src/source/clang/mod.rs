@@ -59,10 +59,7 @@ fn find_program(major: &str, of_plain_clang: Option<PathBuf>) -> Option<(PathBuf
 /// clang-sys would search every library folder for the newest libclang, which is slow, and whose
 /// headers need not be installed. The one that came with `clang` has them.
 fn prefer_library_of(resource_folder: &Path) {
-    let folder = resource_folder
-        .ancestors()
-        .nth(2)
-        .filter(|folder| crate::platform::libraries::is_in(folder, "clang"));
+    let folder = resource_folder.ancestors().nth(2).filter(|folder| crate::platform::libraries::is_in(folder, "clang"));
     if let Some(folder) = folder.filter(|_| std::env::var_os("LIBCLANG_PATH").is_none()) {
         // SAFETY: this helper's other threads only wait, on a socket or for this one.
         unsafe { std::env::set_var("LIBCLANG_PATH", folder) };

@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 use super::job::{Event, Goal, Job};
 use super::{Context, JobId};
 use crate::device::{Driver, Host};
-use crate::platform::host::this_machine;
 use crate::finding::Finding;
+use crate::platform::host::this_machine;
 use connection::{Connection, locked};
 pub use server::{FLAG, serve};
 
