@@ -124,9 +124,9 @@ impl<'r, 'a> Reader<'r, 'a> {
 
     fn form(&mut self, header: &Header, parameter: &Parameter) -> Result<String, Finding> {
         let element = parameter.element.as_ref();
-        if let Some((Start::Null, word)) = header.start {
+        if let (Some((Start::Null, word)), _) | (_, Some((0, word))) = (header.start, header.size) {
             return match parameter.space {
-                Space::Private | Space::Local => Err(mismatch(word, "only a buffer can be null".to_owned())),
+                Space::Private | Space::Local => Err(mismatch(word, "only a buffer can be null or empty".to_owned())),
                 _ => Ok(NULL.to_owned()),
             };
         }

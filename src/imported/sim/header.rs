@@ -50,8 +50,7 @@ impl<'a> Header<'a> {
         let (name, value) = word.text.split_at(word.text.find('=').map_or(word.text.len(), |at| at + 1));
         match name {
             "size=" => {
-                let size = value.parse().ok().filter(|size| *size > 0);
-                let size = size.ok_or_else(|| word.fault(format!("{word} is not a count of bytes above 0")))?;
+                let size = value.parse().map_err(|_| word.fault(format!("{word} is not a count of bytes")))?;
                 self.size = Some((size, word));
             }
             "fill=" => self.begin(Start::Fill(value), word)?,
