@@ -36,6 +36,7 @@ mod source;
 mod text;
 mod tui;
 mod tune;
+mod typography;
 mod worker;
 
 /// Runs cltui with the process's arguments.

@@ -49,7 +49,7 @@ pub enum Command {
         code: bool,
     },
     /// Apply the rules, build, make a checked launch, and then run the kernel as it is
-    Run(BuildArgs),
+    Run(RunArgs),
     /// Check and run the kernel once, and then time it until the median is known to 1%
     Bench(BenchArgs),
     /// Search the local size and the [tune] defines for the fastest launch with the right outputs
@@ -125,6 +125,9 @@ pub struct CheckArgs {
     /// Print the findings as SARIF 2.1.0
     #[arg(long, conflicts_with = "json")]
     pub sarif: bool,
+    /// Check again whenever a source, header, launch or data file changes
+    #[arg(long, conflicts_with_all = ["fix", "sarif"])]
+    pub watch: bool,
 }
 
 #[derive(Args)]
@@ -137,6 +140,18 @@ pub struct BuildArgs {
     /// Apply no rule and no check: show what the driver alone does
     #[arg(long)]
     pub unchecked: bool,
+}
+
+#[derive(Args)]
+pub struct RunArgs {
+    #[command(flatten)]
+    pub build: BuildArgs,
+    /// Write a buffer or an image to a .npy, .csv, .png or .raw file (repeatable)
+    #[arg(long = "save", value_name = "NAME=PATH", value_parser = super::save::wish)]
+    pub saves: Vec<super::save::Wish>,
+    /// Run again whenever a source, header, launch or data file changes
+    #[arg(long)]
+    pub watch: bool,
 }
 
 #[derive(Args)]

@@ -9,7 +9,9 @@ use serde_json::json;
 use super::args::CheckArgs;
 use super::client::Client;
 use super::output::Output;
+use super::watch;
 use super::work::prepare;
+use crate::device::Device;
 use crate::finding::{self, Finding, fix};
 use crate::source::facts::{MemoryUse, total};
 use crate::source::file;
@@ -19,51 +21,66 @@ use crate::worker::job::{Goal, Report};
 const MOST_ROUNDS: usize = 10;
 
 pub fn run(args: &CheckArgs) -> ExitCode {
-    let mut output =
-        Output::new(args.work.common.json).with_sarif(args.sarif).denying_warnings(args.work.deny.is_some());
-    let mut client = match Client::start(&args.work.common.hosts) {
-        Ok(client) => client,
-        Err(finding) => return output.fail(finding),
+    let mut kept = None;
+    let mut round = || {
+        let mut output =
+            Output::new(args.work.common.json).with_sarif(args.sarif).denying_warnings(args.work.deny.is_some());
+        match kept.take().map_or_else(|| connect(args, &mut output), Ok) {
+            Ok((mut client, devices)) => {
+                let has_every_device = !finding::any_error(output.findings());
+                check(args, &mut client, &devices, &mut output);
+                kept = has_every_device.then_some((client, devices));
+            }
+            Err(finding) => output.report([finding]),
+        }
+        output
     };
-    let selectors = args.work.common.selectors();
-    let mut devices = vec![None];
-    if !selectors.is_empty() || args.work.common.all {
-        client.list_for(&selectors);
-        let (chosen, findings) = client.choose(&selectors);
-        output.report(findings);
-        devices = chosen.into_iter().map(Some).collect();
+    if args.watch { watch::repeat(&args.work, &[], |_| round()) } else { round().finish() }
+}
+
+/// No device stands for a capable one.
+fn connect(args: &CheckArgs, output: &mut Output) -> Result<(Client, Vec<Option<Device>>), Finding> {
+    let (mut client, selectors) = (Client::start(&args.work.common.hosts)?, args.work.common.selectors());
+    if selectors.is_empty() && !args.work.common.all {
+        return Ok((client, vec![None]));
     }
+    client.list_for(&selectors);
+    let (chosen, findings) = client.choose(&selectors);
+    output.report(findings);
+    Ok((client, chosen.into_iter().map(Some).collect()))
+}
+
+fn check(args: &CheckArgs, client: &mut Client, devices: &[Option<Device>], output: &mut Output) {
     let mut fixed = BTreeSet::new();
     for round in 0..=MOST_ROUNDS {
-        let work = match prepare(&args.work, Goal::Check, &mut output) {
-            Ok(work) => work,
-            Err(finding) => return output.fail(finding),
+        // A launch that cannot be read may have a mend too.
+        let reports: Vec<Report> = match prepare(&args.work, Goal::Check, output) {
+            Ok(work) => devices.iter().map(|device| client.work(work.on(device.clone()))).collect(),
+            Err(finding) => vec![Report { findings: vec![finding], ..Report::default() }],
         };
-        let reports: Vec<Report> = devices.iter().map(|device| client.work(work.on(device.clone()))).collect();
         let findings: Vec<Finding> = reports.iter().flat_map(|report| report.findings.clone()).collect();
-        match (args.fix && round < MOST_ROUNDS).then(|| apply_fixes(&findings)) {
-            Some(Ok(changed)) if !changed.is_empty() => fixed.extend(changed),
+        match (args.fix && round < MOST_ROUNDS).then(|| apply_fixes(&findings, &mut fixed)) {
+            Some(Ok(true)) => {}
             failure => {
                 output.report(failure.and_then(Result::err).into_iter().chain(findings));
-                summarise(&mut output, reports.first().map_or(&[], |report| &report.facts.memory), &fixed);
-                break;
+                return summarise(output, reports.first().map_or(&[], |report| &report.facts.memory), &fixed);
             }
         }
     }
-    output.finish()
 }
 
-/// Gives the files that changed.
-fn apply_fixes(findings: &[Finding]) -> Result<Vec<String>, Finding> {
+/// Says whether any file changed, and adds each to `fixed`.
+fn apply_fixes(findings: &[Finding], fixed: &mut BTreeSet<String>) -> Result<bool, Finding> {
     let fixes = || findings.iter().filter_map(|finding| finding.fix.as_deref());
     let names: BTreeSet<&String> = fixes().flat_map(|fix| &fix.edits).map(|(place, _)| &place.file).collect();
-    let mut changed = Vec::new();
+    let mut has_changed = false;
     for name in names {
         if file::edit(Path::new(name), "fix", |text| fix::apply(fixes(), name, text))? {
-            changed.push(name.clone());
+            fixed.insert(name.clone());
+            has_changed = true;
         }
     }
-    Ok(changed)
+    Ok(has_changed)
 }
 
 fn summarise(output: &mut Output, memory: &[MemoryUse], fixed: &BTreeSet<String>) {

@@ -17,6 +17,8 @@ pub struct Client {
     worker: Worker,
     events: mpsc::Receiver<(JobId, Event)>,
     pub drivers: Vec<Driver>,
+    /// The one that was last waited for.
+    pub last_job: JobId,
 }
 
 impl Client {
@@ -31,6 +33,7 @@ impl Client {
             worker: Worker::start(hosts, move |id, event| drop(sender.send((id, event)))),
             events,
             drivers: Vec::new(),
+            last_job: JobId(0),
         }
     }
 
@@ -110,6 +113,7 @@ impl Client {
         mut answer: impl FnMut(Event) -> Option<T>,
     ) -> Option<T> {
         let job = self.worker.submit(job);
+        self.last_job = job;
         loop {
             if interrupted.swap(false, Ordering::Relaxed) {
                 self.worker.cancel(job);

@@ -2,6 +2,7 @@
 
 mod args;
 mod bench;
+mod buffers;
 mod check;
 mod client;
 mod code;
@@ -15,8 +16,10 @@ mod peak;
 mod progress;
 mod reduce;
 mod release;
+mod save;
 mod session;
 mod tune;
+mod watch;
 mod work;
 
 use std::process::ExitCode;
@@ -37,9 +40,9 @@ pub fn main() -> ExitCode {
         Some(Command::Devices(args)) => devices::run(&args),
         Some(Command::Build { args, code: true, .. }) => code::run(&args.work),
         Some(Command::Build { args, checked, .. }) => {
-            work::run(&args, if checked { Goal::BuildChecked } else { Goal::Build })
+            work::build(&args, if checked { Goal::BuildChecked } else { Goal::Build })
         }
-        Some(Command::Run(args)) => work::run(&args, Goal::Run),
+        Some(Command::Run(args)) => work::run(&args),
         Some(Command::Bench(args)) => bench::run(&args),
         Some(Command::Tune(args)) => tune::run(&args),
         Some(Command::Peak(common)) => peak::run(&common),

@@ -133,12 +133,21 @@ impl Output {
         self.finish()
     }
 
-    pub fn finish(self) -> ExitCode {
-        if let Some(members) = self.json {
-            let mut object = Map::from_iter([("schema".to_owned(), json!(SCHEMA))]);
-            object.insert("findings".to_owned(), self.findings.iter().map(finding_json).collect());
-            object.extend(members);
-            let whole = if self.is_sarif { sarif::log(&self.findings) } else { Json::Object(object) };
+    fn take_json(&mut self) -> Option<Json> {
+        let members = self.json.take()?;
+        let mut object = Map::from_iter([("schema".to_owned(), json!(SCHEMA))]);
+        object.insert("findings".to_owned(), self.findings.iter().map(finding_json).collect());
+        object.extend(members);
+        Some(if self.is_sarif { sarif::log(&self.findings) } else { Json::Object(object) })
+    }
+
+    /// For one answer of many: its JSON on one line, or else `remark`. Fails if nobody reads any more.
+    pub fn finish_round(mut self, remark: &str) -> std::io::Result<()> {
+        writeln!(std::io::stdout(), "{}", self.take_json().map_or(remark.to_owned(), |json| escaped(&json.to_string())))
+    }
+
+    pub fn finish(mut self) -> ExitCode {
+        if let Some(whole) = self.take_json() {
             let _ = writeln!(std::io::stdout(), "{}", escaped(&format!("{whole:#}")));
         }
         let has = |rule: Option<Rule>| {

@@ -6,18 +6,18 @@ use std::sync::atomic::AtomicBool;
 
 use serde_json::{Value as Json, json};
 
-use super::args::{BuildArgs, WorkArgs};
+use super::args::{BuildArgs, RunArgs, WorkArgs};
 use super::client::Client;
 use super::output::Output;
 use super::progress::Progress;
+use super::{buffers, save, watch};
 use crate::bench::{Sampling, Spread, picture};
 use crate::compare::export;
 use crate::compare::outputs::Difference;
 use crate::device::{Device, DeviceId, import};
-use crate::finding::Finding;
+use crate::finding::{Finding, any_error};
 use crate::launch::form::{self, Origin};
-use crate::launch::number::{Number, lanes, show_element};
-use crate::launch::results::Summary;
+use crate::launch::number::Number;
 use crate::launch::spec::Task;
 use crate::source::file::SourceFile;
 use crate::source::types::Scalar;
@@ -53,28 +53,77 @@ pub(super) fn heading(device: &Device) -> String {
     one_line(&format!("device {}: {} ({})", device.id, device.title(), device.platform))
 }
 
-pub fn run(args: &BuildArgs, goal: Goal) -> ExitCode {
+pub fn build(args: &BuildArgs, goal: Goal) -> ExitCode {
     perform(args, goal, Sampling::default()).0.finish()
+}
+
+pub fn run(args: &RunArgs) -> ExitCode {
+    let mut runner =
+        Runner { args: &args.build, goal: Goal::Run, sampling: Sampling::default(), saves: &args.saves, kept: None };
+    match args.watch {
+        true => watch::repeat(&args.build.work, &args.saves, |is_stale| runner.round(is_stale).0),
+        false => runner.round(&AtomicBool::new(false)).0.finish(),
+    }
 }
 
 /// Prints each device's answer, and gives them all.
 pub(super) fn perform(args: &BuildArgs, goal: Goal, sampling: Sampling) -> (Output, Vec<Entry>) {
-    let common = &args.work.common;
-    let mut output = Output::new(common.json).denying_warnings(args.work.deny.is_some());
-    output.member("runs", json!([]));
-    let (work, mut client) =
-        match prepare(&args.work, goal, &mut output).and_then(|work| Ok((work, Client::start(&common.hosts)?))) {
-            Ok((work, client)) => (Work { is_unchecked: args.unchecked, sampling, ..work }, client),
-            Err(finding) => {
-                output.report([finding]);
-                return (output, Vec::new());
+    Runner { args, goal, sampling, saves: &[], kept: None }.round(&AtomicBool::new(false))
+}
+
+struct Runner<'a> {
+    args: &'a BuildArgs,
+    goal: Goal,
+    sampling: Sampling,
+    saves: &'a [save::Wish],
+    /// From the last round, with their helpers warm.
+    kept: Option<(Client, Vec<Device>)>,
+}
+
+impl Runner<'_> {
+    fn round(&mut self, interrupted: &AtomicBool) -> (Output, Vec<Entry>) {
+        let mut output = Output::new(self.args.work.common.json).denying_warnings(self.args.work.deny.is_some());
+        output.member("runs", json!([]));
+        if self.goal == Goal::Run {
+            output.member("saved", json!([]));
+        }
+        let entries = self.reach_goal(interrupted, &mut output).map_err(|finding| output.report([finding]));
+        (output, entries.unwrap_or_default())
+    }
+
+    fn reach_goal(&mut self, interrupted: &AtomicBool, output: &mut Output) -> Result<Vec<Entry>, Finding> {
+        let Self { args, goal, sampling, saves, .. } = *self;
+        let work = Work { is_unchecked: args.unchecked, sampling, ..prepare(&args.work, goal, output)? };
+        save::validate(saves)?;
+        let (mut client, devices) = match self.kept.take() {
+            Some(kept) => kept,
+            None => {
+                let mut client = Client::start(&args.work.common.hosts)?;
+                let devices = client.devices_to_use(&args.work.common, output);
+                (client, devices)
             }
         };
-    let devices = client.devices_to_use(common, &mut output);
+        let has_every_device = !any_error(output.findings());
+        let matrix = on_each(&devices, work, args, &mut client, interrupted, output);
+        if !saves.is_empty() {
+            save::save(saves, &matrix, &mut client, interrupted, output);
+        }
+        self.kept = has_every_device.then_some((client, devices));
+        Ok(matrix.entries)
+    }
+}
 
-    let (mut matrix, mut progress, mut samples) = (Matrix::new(&devices), Progress::default(), Vec::new());
-    let is_watched = std::io::stderr().is_terminal();
-    client.wait_for(Job::Everywhere(Box::new(work), devices.clone()), &AtomicBool::new(false), |event| {
+fn on_each(
+    devices: &[Device],
+    work: Work,
+    args: &BuildArgs,
+    client: &mut Client,
+    interrupted: &AtomicBool,
+    output: &mut Output,
+) -> Matrix {
+    let (mut matrix, mut progress, mut samples) = (Matrix::new(devices), Progress::default(), Vec::new());
+    let (goal, is_watched) = (work.goal, std::io::stderr().is_terminal());
+    client.wait_for(Job::Everywhere(Box::new(work), devices.to_vec()), interrupted, |event| {
         let device = |id: &DeviceId| devices.iter().find(|device| device.id == *id);
         // Several machines answer in any order, so each name waits for its answer.
         let is_in_turn = devices.iter().all(|device| device.id.host == devices[0].id.host);
@@ -95,7 +144,7 @@ pub(super) fn perform(args: &BuildArgs, goal: Goal, sampling: Sampling) -> (Outp
                 output.line(&report.log);
             }
             output.report(report.findings.clone());
-            print_report(&output, report, goal);
+            print_report(output, report, goal);
             if let Some(rates) = device(id).and_then(|device| report.rates(device)) {
                 rates
                     .lines("`cltui peak`")
@@ -113,9 +162,9 @@ pub(super) fn perform(args: &BuildArgs, goal: Goal, sampling: Sampling) -> (Outp
         matrix.entries.iter().filter_map(|entry| Some(run_json(&entry.device, entry.report.as_ref()?))).collect(),
     );
     if devices.len() > 1 {
-        print_comparison(&mut output, &matrix);
+        print_comparison(output, &matrix);
     }
-    (output, matrix.entries)
+    matrix
 }
 
 fn print_comparison(output: &mut Output, matrix: &Matrix) {
@@ -152,15 +201,9 @@ fn print_report(output: &Output, report: &Report, goal: Goal) {
     if !report.printed.is_empty() {
         output.line(report.printed.trim_end_matches('\n'));
     }
-    for buffer in report.outcome.iter().flat_map(|outcome| &outcome.buffers) {
-        let verdict = buffer.as_expected.map_or("", |met| if met { "  as expected" } else { "  NOT as expected" });
-        output.line(format!("{}: {}  {}{verdict}", buffer.name, buffer.dimensions(), buffer.statistics()));
-        let shown = (8 / buffer.element.lanes.len()).max(1);
-        let elements =
-            buffer.head.chunks_exact(buffer.element.size).take(shown).map(|bytes| show_element(&buffer.element, bytes));
-        let more = if buffer.count > shown as u64 { " …" } else { "" };
-        output.line(format!("    {}{more}", text::shortened(&text::joined(elements, " "), 200)));
-    }
+    let structs = report.launched.iter().flat_map(|launched| &launched.structs).filter_map(buffers::struct_text);
+    let held = report.outcome.iter().flat_map(|outcome| &outcome.buffers).map(buffers::text);
+    structs.chain(held).for_each(|lines| output.line(lines));
     if goal >= Goal::Run && report.outcome.is_some() && !report.chatter.trim().is_empty() {
         output.line(format!("the driver printed:\n{}", text::shortened(report.chatter.trim(), 4000)));
     }
@@ -172,24 +215,6 @@ fn print_report(output: &Output, report: &Report, goal: Goal) {
             .chain(picture::lines(&samples.nanoseconds, 48))
             .for_each(|line| output.line(line));
     }
-}
-
-fn buffer_json(buffer: &Summary) -> Json {
-    let elements = buffer.head.chunks_exact(buffer.element.size);
-    let head: Vec<Json> = elements
-        .flat_map(|bytes| lanes(&buffer.element, bytes))
-        .map(|(scalar, number)| number.to_json(scalar))
-        .collect();
-    json!({
-        "name": buffer.name,
-        "type": buffer.element.name,
-        "count": buffer.count,
-        "minimum": buffer.minimum.map(|(scalar, number)| number.to_json(scalar)),
-        "maximum": buffer.maximum.map(|(scalar, number)| number.to_json(scalar)),
-        "nan_count": buffer.nan_count,
-        "as_expected": buffer.as_expected,
-        "head": head,
-    })
 }
 
 fn run_json(device: &Device, report: &Report) -> Json {
@@ -216,7 +241,8 @@ fn run_json(device: &Device, report: &Report) -> Json {
         "check_bytes": checked.map(|checked| checked.extra_bytes),
         "checked_outputs_match": checked.and_then(|checked| checked.outputs_match),
         "failed_work_items": checked.map(|_| report.failure_map.as_ref().map_or(0, |map| map.marked)),
-        "buffers": outcome.iter().flat_map(|outcome| &outcome.buffers).map(buffer_json).collect::<Vec<_>>(),
+        "buffers": outcome.iter().flat_map(|outcome| &outcome.buffers).map(buffers::json).collect::<Vec<_>>(),
+        "structs": launched.iter().flat_map(|launched| &launched.structs).filter_map(buffers::struct_json).collect::<Vec<_>>(),
         "steps": report.steps.iter().map(Step::json).collect::<Vec<_>>(),
         "printf": report.printed,
         "verdict": report.blame.as_ref().map(|blame| blame.culprit),

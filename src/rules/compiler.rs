@@ -1,7 +1,7 @@
 //! Turns clang's own diagnostics into findings, each under its most specific rule.
 
 use super::review::Parser;
-use super::{Code, address_space, missing_feature, not_opencl_c, printf_format, undeclared, uninitialized};
+use super::{Code, address_space, missing_feature, not_opencl_c, pasted, printf_format, undeclared, uninitialized};
 use crate::explain::messages;
 use crate::finding::{Finding, Rule, Severity};
 use crate::limits;
@@ -12,7 +12,8 @@ use crate::source::tree::Diagnostic;
 pub(super) fn with_clangs_fix(code: &Code, diagnostic: &Diagnostic, finding: Finding) -> Finding {
     let [(span, new)] = diagnostic.edits.as_slice() else { return finding };
     let place = code.place(*span).map(|place| if span.start == span.end { place.start() } else { place });
-    finding.fix(format!("write `{new}`"), [(place, new.clone())])
+    let title = if new.is_empty() { "remove it".to_owned() } else { format!("write `{new}`") };
+    finding.fix(title, [(place, new.clone())])
 }
 
 fn finding(code: &Code, diagnostic: &Diagnostic) -> Finding {
@@ -40,11 +41,14 @@ pub(super) fn findings(code: &Code, dialect: &Dialect, parse: Parser, own: &[Fin
     diagnostics.sort_by_key(|diagnostic| diagnostic.severity);
     diagnostics.truncate(2 * limits::FINDINGS_PER_LOG);
     diagnostics.retain(|found| {
-        !missing_feature::is_clangs_ignorance(code, found) && !uninitialized::is_about_shared_memory(code, found)
+        !missing_feature::is_clangs_ignorance(code, found)
+            && !uninitialized::is_about_shared_memory(code, found)
+            && !printf_format::is_about_promotion(found)
     });
     undeclared::drop_consequences(code, &mut diagnostics);
     let mut all: Vec<Finding> = diagnostics.iter().map(|diagnostic| finding(code, diagnostic)).collect();
     missing_feature::refine(code, dialect, parse, &diagnostics, &mut all);
+    pasted::refine(code, &mut all);
     let specific: Vec<Finding> =
         all.iter().filter(|finding| !finding.rule.is_general() && finding.severity < Severity::Note).cloned().collect();
     all.retain(|finding| {

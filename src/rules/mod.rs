@@ -14,6 +14,7 @@ mod misaligned_access;
 mod missing_feature;
 mod not_opencl_c;
 mod out_of_bounds;
+mod pasted;
 mod printf_format;
 mod private_memory;
 mod program_size;

@@ -62,6 +62,13 @@ fn mend_vector(code: &Code, at: Span, finding: &Finding) -> Option<Finding> {
     )
 }
 
+/// Without `double` a `float` is passed as it is, and `%f` is right for it; clang still expects a `double`.
+pub(super) fn is_about_promotion(diagnostic: &Diagnostic) -> bool {
+    let argument = diagnostic.text.strip_prefix("format specifies type 'double' but the argument has type ");
+    argument
+        .is_some_and(|ty| ["'float'", "'half'", "(aka 'float')", "(aka 'half')"].iter().any(|end| ty.ends_with(end)))
+}
+
 pub(super) fn refine(code: &Code, diagnostic: &Diagnostic, finding: Finding) -> Finding {
     match diagnostic.span.and_then(|span| mend_vector(code, span, &finding)) {
         Some(mended) => mended,

@@ -42,6 +42,7 @@ pub enum Command {
     RawLog,
     EditOptions,
     WriteLaunch,
+    SaveBuffer,
     ResetLaunch,
     Save,
     SaveAs,
@@ -241,6 +242,7 @@ pub const TABLE: &[Entry] = table! {
         Activate, ["Enter"], "open", "Edit the value, or open the buffer's table";
         Move(Right), ["v"], "next view", "Show the next view or buffer";
         WriteLaunch, ["w"], "write to file", "Write the launch into the file";
+        SaveBuffer, ["e"], "save", "Save the buffer as .npy, CSV, PNG or raw bytes";
         GoToLine, ["Ctrl-G"], "", "Go to an element of the open buffer";
     }
     In(Pane::Compare) => {

@@ -213,6 +213,7 @@ pub enum Purpose {
     SearchProperties,
     DeviceFile,
     Export,
+    SaveBuffer(Box<crate::worker::saving::Order>),
     Bench(super::bench::Asked),
 }
 
@@ -238,6 +239,7 @@ pub enum Matter {
     Unsaved(Then),
     Overwrite(PathBuf, Then),
     Export(PathBuf),
+    SaveBuffer(Box<crate::worker::saving::Order>),
     Bench(super::bench::Asked),
     ResetLesson,
     ChangedOnDisk(PathBuf),

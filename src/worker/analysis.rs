@@ -92,10 +92,20 @@ fn names_the_same(known: &Finding, unplaced: &Finding) -> bool {
     known.is_error() && name.is_some_and(|name| known.message.split(['`', '\'']).nth(1) == Some(name))
 }
 
+/// Whether the finding's mend is for that line too.
+fn mends_line(finding: &Finding, place: &Place) -> bool {
+    let mut own = finding.fix.iter().flat_map(|fix| fix.edits.iter().chain(&finding.related));
+    own.any(|(own, _)| own.line == place.line && own.file == place.file)
+}
+
 /// Joins a build's findings to the review's. The driver has the last word on what compiles.
 pub(super) fn reconcile(own: &mut Vec<Finding>, from_driver: Vec<Finding>, has_built: bool) {
-    let is_confirmed =
-        |finding: &Finding| from_driver.iter().any(|other| other.is_error() && other.is_on_line_of(finding));
+    let is_confirmed = |finding: &Finding| {
+        from_driver.iter().any(|other| {
+            other.is_error()
+                && (other.is_on_line_of(finding) || other.place.iter().any(|place| mends_line(finding, place)))
+        })
+    };
     let names_lines = from_driver.iter().any(|finding| finding.is_error() && finding.place.is_some());
     for finding in
         own.iter_mut().filter(|finding| finding.is_disputable && (has_built || names_lines) && !is_confirmed(finding))
@@ -108,9 +118,10 @@ pub(super) fn reconcile(own: &mut Vec<Finding>, from_driver: Vec<Finding>, has_b
     }
     let reviewed = own.len();
     for finding in from_driver {
-        let tells_it_better = |known: &&mut Finding| match finding.place {
-            Some(_) => {
-                known.is_on_line_of(&finding) && (known.rule == finding.rule || known.severity <= finding.severity)
+        let tells_it_better = |known: &&mut Finding| match &finding.place {
+            Some(place) => {
+                let is_near = known.is_on_line_of(&finding) || finding.rule.is_general() && mends_line(known, place);
+                is_near && (known.rule == finding.rule || known.severity <= finding.severity)
             }
             None => {
                 known.rule == finding.rule && !finding.rule.is_general()

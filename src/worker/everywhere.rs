@@ -21,6 +21,11 @@ fn answer<T: Send>(job: Job, context: &Context, take: fn(Event) -> Option<T>) ->
     taken.into_inner().ok()?
 }
 
+/// From whichever machine has the device.
+pub(super) fn fetched(fetch: Fetch, context: &Context) -> Option<Vec<u8>> {
+    answer(Job::Fetch(fetch), context, |event| if let Event::Fetched(_, bytes) = event { bytes } else { None })
+}
+
 /// Does the work, on whichever machine has its device. Only its samples are told as they come.
 pub(super) fn report_of(work: Work, context: &Context) -> Report {
     let taken = Mutex::new(Report::default());
@@ -58,7 +63,7 @@ fn compare(
                 offset,
                 length: step.min(total - offset) as usize,
             };
-            answer(Job::Fetch(fetch), context, |event| if let Event::Fetched(_, bytes) = event { bytes } else { None })
+            fetched(fetch, context)
         });
         comparer.add(&own?, &reference?);
     }

@@ -11,7 +11,9 @@ use crate::compare::outputs::Difference;
 use crate::device::{Device, DeviceId, Driver};
 use crate::doctor::Checkup;
 use crate::finding::{Finding, Severity};
+use crate::launch::fields::fields;
 use crate::launch::form::Field;
+use crate::launch::plan::{Argument, Launch, Value};
 use crate::launch::results::Outcome;
 use crate::launch::spec::Task;
 use crate::manual::demonstration::{self, Demonstration};
@@ -34,6 +36,8 @@ pub enum Job {
     },
     Work(Box<Work>),
     Fetch(Fetch),
+    /// Done on this machine, wherever the device is.
+    Save(Box<super::saving::Order>),
     /// The doctor's round.
     Examine,
     /// Once cancelled, it still answers with its best so far.
@@ -72,7 +76,7 @@ impl Job {
             Self::Fetch(fetch) => Event::Fetched(fetch, None),
             Self::Peak(_) => Event::Measured(Box::new(Err(trouble?))),
             Self::Demonstrate(_) => Event::Demonstrated(Box::new(Demonstration::prevented(trouble))),
-            Self::List { .. } | Self::Examine | Self::Everywhere(..) | Self::Sweep(..) => return None,
+            Self::List { .. } | Self::Examine | Self::Everywhere(..) | Self::Sweep(..) | Self::Save(_) => return None,
         })
     }
 }
@@ -146,6 +150,7 @@ pub enum Event {
     Sampled(Vec<u64>),
     /// `None` when the helper that held the buffer has gone.
     Fetched(Fetch, Option<Vec<u8>>),
+    Saved(Box<Result<super::saving::Saved, Finding>>),
 }
 
 impl Event {
@@ -163,6 +168,7 @@ impl Event {
                 | Self::Disassembled(_)
                 | Self::Demonstrated(_)
                 | Self::Fetched(..)
+                | Self::Saved(_)
         )
     }
 }
@@ -310,15 +316,20 @@ pub struct Launched {
     /// Empty when the driver chose.
     pub local: Vec<u64>,
     pub effort: Effort,
+    /// Those that are passed by value.
+    pub structs: Vec<Argument>,
 }
 
 impl Launched {
-    pub fn of(launch: &crate::launch::plan::Launch) -> Self {
+    pub fn of(launch: &Launch) -> Self {
+        let is_struct =
+            |argument: &&Argument| matches!(argument.value, Value::Bytes(_)) && !fields(&argument.element).is_empty();
         Self {
             kernel: launch.kernel.clone(),
             global: launch.global.clone(),
             local: launch.local.clone(),
             effort: launch.effort,
+            structs: launch.arguments.iter().filter(is_struct).cloned().collect(),
         }
     }
 

@@ -17,6 +17,7 @@ mod process;
 mod reduction;
 mod registry;
 pub mod remote;
+pub mod saving;
 mod signatures;
 pub mod step;
 mod sweep;
@@ -190,6 +191,7 @@ fn perform(job: Job, context: &Context) {
         }
         Job::Disassemble(work) => Event::Disassembled(Box::new(disassembly::perform(&work, context))),
         Job::Demonstrate(order) => Event::Demonstrated(Box::new(demonstration::perform(&order, context))),
+        Job::Save(order) => Event::Saved(Box::new(surviving_panics(|| saving::perform(*order, context)).flatten())),
         Job::Fetch(fetch) => {
             let bytes = fetch_bytes(&fetch, context);
             Event::Fetched(fetch, bytes)

@@ -288,3 +288,15 @@ fn a_missing_feature_is_named_once_however_much_follows_from_it() {
     }
     check(&machine, "kernel void k() { flaot x; }", &[]).assert_finding(1, "compile-error", &["Did you mean `float`?"]);
 }
+
+#[test]
+fn a_float_needs_no_double_to_be_printed() {
+    let machine = Machine::without_drivers();
+    let printing = |format: &str| {
+        let source = format!("typedef float real; kernel void k(float a, real b, int n) {{ printf({format}); }}");
+        check(&machine, &source, &["--target", "apple-m1"])
+    };
+    printing("\"%f %e %.2g\", a, b, 1.5f").assert_clean();
+    printing("\"%f\", n").assert_finding(0, "printf-format", &["write `%d`"]);
+    printing("\"%d\", a").assert_finding(0, "printf-format", &["write `%f`"]);
+}

@@ -14,6 +14,7 @@ use crate::finding::{Finding, Place};
 use crate::source::file::SourceFile;
 use crate::source::lexer;
 use crate::text;
+use crate::typography::Pasted;
 
 /// The newest format that this release reads. A block without `version` is version 1.
 const VERSION: i64 = 1;
@@ -32,7 +33,7 @@ pub struct Block<'a> {
 fn blocks(file: &SourceFile) -> impl Iterator<Item = Block<'_>> {
     lexer::tokens(&file.text).filter(|token| !token.is_unclosed_comment()).filter_map(move |token| {
         let inner = token.text.strip_prefix("/*")?.strip_suffix("*/")?;
-        let toml = inner.trim_start_matches(['*', ' ', '\t']).strip_prefix("cltui")?;
+        let toml = inner.trim_start_matches(['*', ' ', '\t', '\u{a0}']).strip_prefix("cltui")?;
         let first_line = toml.lines().next().unwrap_or_default().trim();
         // Prose that happens to start with the word is no block.
         let is_toml = first_line.is_empty() || first_line.starts_with('#') || first_line.contains('=');
@@ -91,19 +92,18 @@ impl Block<'_> {
 
     fn parse(&self) -> Result<Spec, Finding> {
         let document = Document::parse(self.toml()).map_err(|error| {
-            let line = self.file.line(self.place(error.span()).line).unwrap_or_default();
-            let advice = match line.contains(['\u{a0}', '“', '”', '‘', '’']) {
-                true => "This line has a no-break space or a curly quote, as text from a web page does. Type it again.",
-                false => "Each line is `key = value`. Buffers and expressions go in quotes, as in out = \"zeros(N)\".",
-            };
             Finding::bad_input(format!(
                 "the launch block is not valid TOML: {}",
                 error.message().trim().replace('\n', "; ")
             ))
             .at(self.place(error.span()))
-            .help(advice)
-        })?;
-        self.read_launch(&document)
+            .help("Each line is `key = value`. Buffers and expressions go in quotes, as in out = \"zeros(N)\".")
+        });
+        document.and_then(|document| self.read_launch(&document)).map_err(|fault| {
+            let is_on = |line: usize| fault.place.as_ref().is_some_and(|place| place.line == line);
+            let pasted = Pasted::in_launch(self.file, self.span.clone()).filter(|pasted| pasted.lines().any(is_on));
+            pasted.map_or(fault, |pasted| pasted.finding("allowed in a launch", Finding::bad_input))
+        })
     }
 
     fn read_launch(&self, document: &toml_edit::Table) -> Result<Spec, Finding> {

@@ -5,8 +5,7 @@ use std::ops::Range;
 
 use anyhow::{anyhow, bail, ensure};
 
-use super::{Opened, matching, whole_elements, within};
-use crate::launch::fields::lane_name;
+use super::{Opened, columns, whole_elements, within};
 use crate::launch::number::Number;
 use crate::source::file::decode;
 use crate::source::types::{Element, Scalar};
@@ -161,6 +160,10 @@ impl Layout {
         }
     }
 
+    fn order(&self, element: &Element) -> Result<Option<Vec<usize>>, String> {
+        columns::order(self.header.iter().map(String::as_str).filter(|_| self.header.len() == self.columns), element)
+    }
+
     pub fn count(&self, element: &Element) -> Result<u64, String> {
         match element.lanes.as_slice() {
             [only] if self.may_be_decimals && only.scalar.is_float() => Err(
@@ -170,7 +173,7 @@ impl Layout {
             lanes if !self.header.is_empty() && self.columns > 1 && self.columns % lanes.len() != 0 => {
                 Err(format!("a row has {} numbers, but {} has {}", self.columns, element.name, lanes.len()))
             }
-            _ => whole_elements(self.rows * self.columns as u64, element),
+            _ => self.order(element).and_then(|_| whole_elements(self.rows * self.columns as u64, element)),
         }
     }
 }
@@ -188,9 +191,7 @@ pub struct Reader {
 
 impl Reader {
     pub(super) fn new(file: Opened, layout: Layout, element: &Element) -> anyhow::Result<Self> {
-        let names: Vec<&str> = layout.header.iter().map(|name| name.trim_start_matches('.')).collect();
-        let order = matching(&names, &Vec::from_iter(element.lanes.iter().map(lane_name)));
-        let order = order.filter(|order| order.len() == layout.columns);
+        let order = layout.order(element).map_err(|why| anyhow!(why))?;
         Ok(Self { text: read_text(file)?, layout, order, line: (0, 0), pending: Vec::new() })
     }
 

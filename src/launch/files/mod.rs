@@ -1,5 +1,6 @@
 //! Data files, in and out. A file's ending tells its format.
 
+mod columns;
 mod csv;
 mod npy;
 mod picture;
@@ -159,19 +160,6 @@ pub fn count(path: &str, is_raw: bool, element: &Element) -> Result<u64, Refusal
         )),
     };
     count.map_err(|why| Refusal::Mismatch(format!("in {path}, {why}")))
-}
-
-/// For each of `wanted`, its position in `names`, if the two differ in order alone.
-fn matching(names: &[&str], wanted: &[&str]) -> Option<Vec<usize>> {
-    let sorted = |names: &[&str]| {
-        let mut positions: Vec<usize> = (0..names.len()).collect();
-        positions.sort_by_key(|&at| names[at]);
-        positions
-    };
-    let mut pairs: Vec<(usize, usize)> = sorted(wanted).into_iter().zip(sorted(names)).collect();
-    pairs.sort_unstable();
-    let is_same = names.len() == wanted.len() && pairs.iter().all(|&(to, from)| wanted[to] == names[from]);
-    is_same.then(|| pairs.into_iter().map(|(_, from)| from).collect())
 }
 
 enum Contents {

@@ -6,7 +6,7 @@ use anyhow::{anyhow, bail, ensure};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 use strum::IntoEnumIterator;
 
-use super::{HELD_BYTES, Opened, matching, whole_elements, within};
+use super::{HELD_BYTES, Opened, columns, whole_elements, within};
 use crate::launch::fields::fields;
 use crate::launch::number::Number;
 use crate::limits::STRUCT_NUMBERS;
@@ -123,6 +123,10 @@ impl Layout {
         Ok(Self { shape, columns, item_size, items, is_reordered, start })
     }
 
+    fn order(&self, element: &Element) -> Result<Option<Vec<usize>>, String> {
+        columns::order(self.columns.iter().map(|column| column.field.as_str()), element)
+    }
+
     pub fn count(&self, element: &Element) -> Result<u64, String> {
         let (columns, lanes) = (self.columns.len(), element.lanes.len());
         match !self.columns[0].field.is_empty() && columns % lanes != 0 {
@@ -131,7 +135,7 @@ impl Layout {
                 text::counted(columns as u64, "number"),
                 element.name
             )),
-            false => whole_elements(self.items * columns as u64, element),
+            false => self.order(element).and_then(|_| whole_elements(self.items * columns as u64, element)),
         }
     }
 
@@ -143,6 +147,23 @@ impl Layout {
             at * length + along
         }) as usize
     }
+}
+
+/// A pixel of CL_BGRA has no padding, but its channels are in another order.
+fn is_packed(element: &Element) -> bool {
+    element.packed_size() == element.size && element.lanes.is_sorted_by_key(|lane| lane.offset)
+}
+
+/// Elements' numbers in turn, as they follow the header.
+pub fn packed(element: &Element, bytes: Vec<u8>) -> Vec<u8> {
+    if is_packed(element) {
+        return bytes;
+    }
+    let mut packed = Vec::with_capacity(bytes.len());
+    for whole in bytes.chunks_exact(element.size) {
+        element.lanes.iter().for_each(|lane| packed.extend_from_slice(&whole[lane.offset..][..lane.scalar.size()]));
+    }
+    packed
 }
 
 pub struct Reader {
@@ -159,9 +180,7 @@ pub struct Reader {
 
 impl Reader {
     pub(super) fn new(mut file: Opened, mut layout: Layout, element: &Element) -> anyhow::Result<Self> {
-        let fields = fields(element);
-        let wanted: Vec<&str> = fields.iter().flat_map(|field| field.lanes.clone().map(|_| field.name)).collect();
-        if let Some(order) = matching(&Vec::from_iter(layout.columns.iter().map(|column| &*column.field)), &wanted) {
+        if let Some(order) = layout.order(element).map_err(|why| anyhow!(why))? {
             layout.columns = order.into_iter().map(|at| layout.columns[at].clone()).collect();
         }
         file.bytes.seek(SeekFrom::Start(layout.start))?;

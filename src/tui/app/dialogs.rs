@@ -152,6 +152,7 @@ impl App {
             Purpose::Bench(asked) => self.answer_in_bench(asked, &text),
             Purpose::DeviceFile => self.add_named_columns(&text),
             Purpose::Export => self.export(&expand_home(&text), false),
+            Purpose::SaveBuffer(ref order) => self.take_buffer_name(order.clone(), prompt),
             Purpose::ReplaceWhat => {
                 let with = |pattern: Pattern| {
                     Prompt::open(format!("Replace {text} with"), "", "", Purpose::ReplaceWith(pattern))
@@ -242,6 +243,7 @@ impl App {
             (Matter::Overwrite(path, then), "overwrite") => self.write(&path, then),
             (Matter::Bench(asked), _) => self.answer_in_bench(asked, answer),
             (Matter::Export(path), "overwrite") => self.export(&path, true),
+            (Matter::SaveBuffer(order), "overwrite") => self.save_buffer(order),
             (Matter::ChangedOnDisk(path), "keep mine" | "reload") => self.settle_change(&path, answer == "reload"),
             (Matter::ResetLesson, "reset") => self.reset_lesson().unwrap_or_else(|finding| self.show_trouble(&finding)),
             (Matter::Recover(draft, contents), "recover") => self.recover(draft, contents),

@@ -258,6 +258,7 @@ impl App {
                     self.on_checked(project, revision, *report);
                 }
             }
+            Event::Saved(saved) => self.on_buffer_saved(*saved),
             Event::Fetched(fetch, bytes) => {
                 let shown =
                     run_pane::buffers(self.project().report()).get(self.run.buffer.index).map(|buffer| buffer.position);

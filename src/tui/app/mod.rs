@@ -13,6 +13,7 @@ mod lesson_jobs;
 mod mouse;
 mod navigation;
 mod reading;
+mod saving;
 
 use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};

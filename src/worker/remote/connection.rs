@@ -15,6 +15,7 @@ use crate::finding::{Finding, Rule};
 use crate::limits;
 use crate::platform::process::in_own_group;
 use crate::protocol;
+use crate::source::file::Stamp;
 use crate::worker::job::{Event, Job};
 use crate::worker::process::TICK;
 
@@ -29,9 +30,9 @@ type Waiters = Mutex<Option<HashMap<JobId, mpsc::Sender<Event>>>>;
 pub struct Connection {
     name: String,
     pub machine: String,
-    /// Where the far end keeps data files, and the name there of each that it has.
+    /// Where the far end keeps data files, and for each that it has, its state when sent and its name there.
     pub folder: String,
-    pub carried: Mutex<HashMap<String, String>>,
+    pub carried: Mutex<HashMap<String, (Option<Stamp>, String)>>,
     ssh: Mutex<Child>,
     /// A thread does the writing, so that a stalled link holds up no job.
     outbox: mpsc::SyncSender<Message>,

@@ -1,5 +1,6 @@
 //! Sends along the data files that a launch names. Source and headers are in the job itself.
 
+use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
@@ -7,11 +8,12 @@ use std::sync::atomic::AtomicBool;
 use super::Message;
 use super::connection::{Connection, locked};
 use crate::finding::Finding;
+use crate::source::file::Stamp;
 use crate::text;
-use crate::worker::job::{Goal, Work};
+use crate::worker::job::{Event, Goal, Work};
 
 const PIECE_BYTES: u64 = 1 << 20;
-/// The end of its name goes with a file: that tells its format, and the user which file a finding means.
+/// The end of its name goes with a file: that tells its format.
 const NAME_CHARS: usize = 48;
 
 /// Gives the file's path on the far end. One that has not changed is sent once.
@@ -20,11 +22,12 @@ fn send(path: &str, connection: &Connection, cancelled: &AtomicBool) -> Result<S
     if !std::fs::metadata(path).map_err(unreadable)?.is_file() {
         return Err(Some(Finding::bad_input(format!("cannot read {path}: it is not a regular file"))));
     }
-    let mut file = std::fs::File::open(path).map_err(unreadable)?;
-    let state =
-        file.metadata().map(|file| format!("{path} {} {:?}", file.len(), file.modified())).map_err(unreadable)?;
+    let (stamp, mut file) = (Stamp::of(Path::new(path)), std::fs::File::open(path).map_err(unreadable)?);
     let mut carried = locked(&connection.carried);
-    if !carried.contains_key(&state) {
+    if carried.get(path).is_none_or(|(sent, _)| *sent != stamp) {
+        if let Some((_, name)) = carried.remove(path) {
+            connection.send(Message::Discard(name), cancelled)?;
+        }
         // A transfer that was cancelled leaves a part behind, under a name that is not used again.
         let own_name = Path::new(path).file_name().unwrap_or_default().to_string_lossy();
         let end = &own_name[text::byte_of_char(&own_name, own_name.chars().count().saturating_sub(NAME_CHARS))..];
@@ -36,9 +39,9 @@ fn send(path: &str, connection: &Connection, cancelled: &AtomicBool) -> Result<S
             length = file.by_ref().take(PIECE_BYTES).read_to_end(&mut bytes).map_err(unreadable)? as u64;
             connection.send(Message::Piece { name: name.clone(), bytes }, cancelled)?;
         }
-        carried.insert(state.clone(), name);
+        carried.insert(path.to_owned(), (stamp, name));
     }
-    Ok(format!("{}/{}", connection.folder, carried[&state]))
+    Ok(format!("{}/{}", connection.folder, carried[path].1))
 }
 
 pub fn carry(work: &mut Work, connection: &Connection, cancelled: &AtomicBool) -> Result<(), Option<Finding>> {
@@ -60,4 +63,17 @@ pub fn carry(work: &mut Work, connection: &Connection, cancelled: &AtomicBool) -
         }
     }
     Ok(())
+}
+
+/// Has findings name each file as the user does.
+pub fn with_own_names(mut event: Event, moved: &BTreeMap<String, String>) -> Event {
+    let findings = match &mut event {
+        Event::Finished(report) => report.findings.as_mut_slice(),
+        Event::Tuned(tuning) => tuning.findings.as_mut_slice(),
+        _ => &mut [],
+    };
+    for finding in findings {
+        moved.iter().for_each(|(here, there)| finding.message = finding.message.replace(there, here));
+    }
+    event
 }

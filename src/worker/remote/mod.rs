@@ -28,6 +28,8 @@ enum Message {
     },
     Start(JobId, Job),
     Cancel(JobId),
+    /// A data file that has changed since it was sent.
+    Discard(String),
 }
 
 #[derive(Default)]
@@ -60,10 +62,11 @@ impl Hosts {
                 .map_or_else(|| Connection::open(host, context.cancelled).map(Arc::new), Ok)?;
             slot.insert(connection).clone()
         };
-        if let Some(work) = job.work() {
-            files::carry(work, &connection, context.cancelled)?;
-        }
-        connection.call(job, context)
+        let Some(work) = job.work() else { return connection.call(job, context) };
+        files::carry(work, &connection, context.cancelled)?;
+        let moved = work.task.spec.moved_files.clone();
+        connection
+            .call(job, &Context { emit: &|event| (context.emit)(files::with_own_names(event, &moved)), ..*context })
     }
 
     /// Gives a host's drivers whenever one has answered.

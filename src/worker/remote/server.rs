@@ -23,12 +23,13 @@ fn work() -> io::Result<()> {
         // The input is about to end too.
         let _ = protocol::send(&mut output, &(id, event)).and_then(|()| output.flush());
     });
+    let path_of = |name: &str| folder.path().join(Path::new(name).file_name().unwrap_or_default());
     while let Ok(message) = protocol::receive(&mut input) {
         match message {
             Message::Piece { name, bytes } => {
-                let path = folder.path().join(Path::new(&name).file_name().unwrap_or_default());
-                OpenOptions::new().create(true).append(true).open(path)?.write_all(&bytes)?;
+                OpenOptions::new().create(true).append(true).open(path_of(&name))?.write_all(&bytes)?;
             }
+            Message::Discard(name) => std::fs::remove_file(path_of(&name))?,
             Message::Start(id, job) => worker.order(Order::Start(id, job)),
             Message::Cancel(id) => worker.cancel(id),
             Message::Welcome(_) => {}

@@ -1,0 +1,55 @@
+//! Saving the selected buffer to a file.
+
+use super::App;
+use crate::finding::Finding;
+use crate::launch::files::save::Destination;
+use crate::tui::commands::{Command, key_of};
+use crate::tui::overlay::{Matter, Overlay, Prompt, Purpose, Question, expand_home};
+use crate::tui::run_pane;
+use crate::worker::job::Job;
+use crate::worker::saving::{Order, Saved};
+
+impl App {
+    pub(super) fn ask_buffer_name(&mut self) {
+        let buffer = run_pane::buffers(self.project().report()).get(self.run.buffer.index).copied();
+        let Some((buffer, last)) = buffer.zip(self.project().last.as_ref()) else {
+            return self.say(format!("There is no buffer to save; {} runs the kernel.", key_of(Command::Run)));
+        };
+        let name = format!("{}.{}", buffer.name, if buffer.picture.is_some() { "png" } else { "npy" });
+        let order = Order { device: last.device, run: last.job, buffer: buffer.clone(), path: name.clone().into() };
+        let remark = "The ending chooses the format: .npy, .csv, .png or .raw.";
+        self.overlays.push(Prompt::open(
+            format!("Save {} as", buffer.name),
+            &name,
+            remark,
+            Purpose::SaveBuffer(Box::new(order)),
+        ));
+    }
+
+    /// A name that will not do keeps the prompt open.
+    pub(super) fn take_buffer_name(&mut self, mut order: Box<Order>, prompt: Prompt) {
+        order.path = expand_home(&prompt.input.text());
+        match Destination::new(&order.path) {
+            Err(finding) => {
+                let remark = format!("{}. {}", finding.message, finding.help.unwrap_or_default());
+                self.overlays.push(Overlay::Prompt(Prompt { remark, purpose: Purpose::SaveBuffer(order), ..prompt }));
+            }
+            Ok(_) if order.path.exists() => {
+                let text = format!("{} exists. Overwrite it?", order.path.display());
+                self.overlays.push(Question::open(text, &["cancel", "overwrite"], Matter::SaveBuffer(order)));
+            }
+            Ok(_) => self.save_buffer(order),
+        }
+    }
+
+    pub(super) fn save_buffer(&mut self, order: Box<Order>) {
+        self.say(format!("Saving `{}`…", order.buffer.name));
+        self.jobs.worker.submit(Job::Save(order));
+    }
+
+    pub(super) fn on_buffer_saved(&mut self, saved: Result<Saved, Finding>) {
+        self.say(
+            saved.map_or_else(|finding| format!("Not saved: {}.", finding.message), |saved| format!("Saved {saved}.")),
+        );
+    }
+}
