@@ -149,23 +149,6 @@ impl Layout {
     }
 }
 
-/// A pixel of CL_BGRA has no padding, but its channels are in another order.
-fn is_packed(element: &Element) -> bool {
-    element.packed_size() == element.size && element.lanes.is_sorted_by_key(|lane| lane.offset)
-}
-
-/// Elements' numbers in turn, as they follow the header.
-pub fn packed(element: &Element, bytes: Vec<u8>) -> Vec<u8> {
-    if is_packed(element) {
-        return bytes;
-    }
-    let mut packed = Vec::with_capacity(bytes.len());
-    for whole in bytes.chunks_exact(element.size) {
-        element.lanes.iter().for_each(|lane| packed.extend_from_slice(&whole[lane.offset..][..lane.scalar.size()]));
-    }
-    packed
-}
-
 pub struct Reader {
     file: Opened,
     layout: Layout,
@@ -244,8 +227,8 @@ pub fn header(element: &Element, mut shape: Vec<u64>) -> Vec<u8> {
         }
         members => format!("[{members}]"),
     };
-    let text =
-        format!("{{'descr': {description}, 'fortran_order': False, 'shape': ({},), }}", text::joined(shape, ", "));
+    let shape = text::joined(&shape, ", ") + if shape.len() == 1 { "," } else { "" };
+    let text = format!("{{'descr': {description}, 'fortran_order': False, 'shape': ({shape}), }}");
     // Version 3 has room for a long header, and for names in any script.
     let (version, length_bytes) = if text.is_ascii() && text.len() < 65_000 { (1, 2) } else { (3, 4) };
     let before = MAGIC.len() + 2 + length_bytes;

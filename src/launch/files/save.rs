@@ -11,7 +11,7 @@ use image::{ExtendedColorType, ImageEncoder};
 use super::{Format, HELD_BYTES, csv, npy, within};
 use crate::finding::Finding;
 use crate::launch::fields::lane_name;
-use crate::launch::number::lanes;
+use crate::launch::number::{lanes, packed};
 use crate::launch::picture::white;
 use crate::launch::results::Summary;
 use crate::limits::PIECE_BYTES;
@@ -61,7 +61,7 @@ impl Destination {
             Format::Npy => {
                 let shape = buffer.shape.map_or(vec![buffer.count], |(width, height)| vec![height, width]);
                 file.write_all(&npy::header(element, shape))?;
-                pieces.try_for_each(|piece| anyhow::Ok(file.write_all(&npy::packed(element, piece?))?))?;
+                pieces.try_for_each(|piece| anyhow::Ok(file.write_all(&packed(element, &piece?))?))?;
             }
             Format::Csv(separator) => write_table(buffer, separator, pieces, &mut file)?,
             Format::Png | Format::Jpeg => clipped = write_picture(buffer, pieces, &mut file)?,

@@ -164,7 +164,10 @@ impl Reader<'_> {
             return Ok((Element::vector(Scalar::Uint, 1), Value::Sampler(Sampler::of(&setting.value)?)));
         }
         if matches!(self.parameter.space, Space::Global | Space::Constant) && is_null(&setting.value) {
-            return Ok((self.parameter.element.clone().unwrap_or_else(|| Element::vector(Scalar::Uchar, 1)), Value::Null));
+            return Ok((
+                self.parameter.element.clone().unwrap_or_else(|| Element::vector(Scalar::Uchar, 1)),
+                Value::Null,
+            ));
         }
         let element = self.element(&setting.value)?;
         let value = match self.parameter.space {

@@ -49,7 +49,11 @@ impl<'a> Planner<'a> {
             let is_memory = matches!(parameter.space, Space::Global | Space::Constant);
             let name = match own.map(|own| &own.value) {
                 None => &parameter.name,
-                Some(form @ Expr::Name(name)) if is_memory && !arguments::is_null(form) || self.shared(name).is_some() => name,
+                Some(form @ Expr::Name(name))
+                    if is_memory && !arguments::is_null(form) || self.shared(name).is_some() =>
+                {
+                    name
+                }
                 Some(_) => return Ok((own.cloned().unwrap_or(Setting::unplaced(Expr::int(0))), None)),
             };
             let name = if is_memory { self.current(name) } else { name.clone() };

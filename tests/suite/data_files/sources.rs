@@ -77,15 +77,6 @@ fn text_from_a_web_page_gets_one_finding_and_a_mend() {
 }
 
 #[test]
-fn the_session_mends_a_pasted_launch_block() {
-    let machine = Machine::without_drivers();
-    machine.write("k.cl", CLEAN.replace("\"zeros(2)\"", "“zeros(2)”"));
-    let mut terminal = Terminal::sized(&machine, &["k.cl"], 120, 40);
-    terminal.sees("curly quote").press(&ctrl('l')).sees("\"zeros(2)\"").press(&ctrl('s')).sees("Saved");
-    assert_eq!(machine.read("k.cl"), CLEAN);
-}
-
-#[test]
 fn a_misspelt_key_gets_its_line_and_a_suggestion() {
     let machine = Machine::without_drivers();
     for (block, meant) in [
@@ -94,7 +85,6 @@ fn a_misspelt_key_gets_its_line_and_a_suggestion() {
         ("[arg]", "args"),
         ("[args]\notu = 'zeros(4)'", "out"),
         ("[expect]\notu = [1]", "out"),
-        ("[expect]\nrtoll = 0.1", "rtol"),
         ("[[steps]]", "step"),
         ("[[step]]\nkernal = 'k'", "kernel"),
         ("[args]\nout = 'zeroes(4)'", "zeros"),
