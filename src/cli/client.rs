@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::args::Common;
 use super::output::Output;
-use crate::config::Config;
+use crate::config::{self, Config, Word};
 use crate::device::select::{self, Choice};
 use crate::device::{Device, Driver, Host};
 use crate::finding::{Finding, Rule, Severity};
@@ -19,12 +19,23 @@ pub struct Client {
     pub drivers: Vec<Driver>,
     /// The one that was last waited for.
     pub last_job: JobId,
+    default_device: Option<Word>,
+}
+
+/// Without a selector, the configuration's device is meant.
+fn choice<'a>(drivers: &'a [Driver], selector: Option<&str>, default: Option<&Word>) -> Choice<'a> {
+    let default = default.filter(|_| selector.is_none() && !config::is_host_asked_for(drivers));
+    match (select::choose(drivers, selector.or(default.map(|device| device.text.as_str()))), default) {
+        (Choice::Failed(finding), Some(device)) => Choice::Failed(device.blame(finding, drivers)),
+        (choice, _) => choice,
+    }
 }
 
 impl Client {
     /// The configuration's hosts are added to these.
     pub fn start(hosts: &[String]) -> Result<Self, Finding> {
-        Host::all(hosts, &Config::load()?.hosts).map(Self::with)
+        let config = Config::load()?;
+        Ok(Self { default_device: config.device, ..Self::with(Host::all(hosts, &config.hosts)?) })
     }
 
     pub fn with(hosts: Vec<Host>) -> Self {
@@ -34,6 +45,7 @@ impl Client {
             events,
             drivers: Vec::new(),
             last_job: JobId(0),
+            default_device: None,
         }
     }
 
@@ -54,17 +66,22 @@ impl Client {
 
     /// Lists no longer than the choice needs.
     pub fn list_for(&mut self, selectors: &[Option<&str>]) {
+        let default = self.default_device.clone();
         let is_decided = |drivers: &[Driver]| {
-            selectors.iter().all(|selector| !matches!(select::choose(drivers, *selector), Choice::Pending))
+            selectors.iter().all(|selector| !matches!(choice(drivers, *selector, default.as_ref()), Choice::Pending))
         };
         self.list(false, |drivers| !selectors.is_empty() && is_decided(drivers));
+    }
+
+    pub fn choice(&self, selector: Option<&str>) -> Choice<'_> {
+        choice(&self.drivers, selector, self.default_device.as_ref())
     }
 
     /// The chosen devices, all of them for no selectors, and what stands in the way.
     pub fn choose(&self, selectors: &[Option<&str>]) -> (Vec<Device>, Vec<Finding>) {
         let (mut devices, mut findings) = (Vec::new(), Vec::new());
         for selector in selectors {
-            match select::choose(&self.drivers, *selector) {
+            match self.choice(*selector) {
                 Choice::Chosen(device) if !devices.contains(device) => devices.push(device.clone()),
                 Choice::Failed(finding) => findings.push(finding),
                 _ => {}

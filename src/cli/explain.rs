@@ -130,7 +130,8 @@ fn explain_page(what: &str, args: &ExplainArgs, output: &mut Output) -> Result<(
 /// The default one among the drivers that answer in time. A page is wanted most when a driver is broken.
 fn prompt_device() -> Option<Device> {
     let (is_late, mut drivers) = (Arc::new(AtomicBool::new(false)), Vec::new());
-    let alarm = is_late.clone();
+    let (alarm, configured) = (is_late.clone(), crate::config::Config::read().device);
+    let selector = configured.as_ref().map(|device| device.text.as_str());
     std::thread::spawn(move || {
         std::thread::sleep(PATIENCE);
         alarm.store(true, Ordering::Relaxed);
@@ -141,10 +142,10 @@ fn prompt_device() -> Option<Device> {
             Event::Answered(index, driver) => drivers[index] = *driver,
             _ => return Some(()),
         }
-        (!matches!(select::choose(&drivers, None), Choice::Pending)).then_some(())
+        (!matches!(select::choose(&drivers, selector), Choice::Pending)).then_some(())
     });
     drivers.retain(|driver| driver.answer.is_some());
-    if let Choice::Chosen(device) = select::choose(&drivers, None) { Some(device.clone()) } else { None }
+    if let Choice::Chosen(device) = select::choose(&drivers, selector) { Some(device.clone()) } else { None }
 }
 
 fn demonstrate(page: &Page, mut client: Client, device: &Device, output: &mut Output) -> String {

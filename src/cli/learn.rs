@@ -187,7 +187,7 @@ fn hint(lesson: &Lesson, desk: &mut Desk, output: &mut Output) -> Result<(), Fin
 fn run_bare(args: &LearnArgs, lesson: &Lesson, desk: &mut Desk, output: &mut Output) -> Result<(), Finding> {
     let (own, mut client) = (SourceFile::read(&desk.kernel(lesson)?)?, Client::start(&args.hosts)?);
     client.list(false, |_| false);
-    let choice = select::choose(&client.drivers, args.device.as_deref());
+    let choice = client.choice(args.device.as_deref());
     let answer = match bare::plan(lesson, &own, choice, &client.drivers)? {
         Plan::Recorded(answer) => answer,
         Plan::Run(run) => run.answer(&client.work(run.work.clone())),

@@ -14,6 +14,7 @@ mod project;
 mod reader;
 mod recovery;
 mod run_pane;
+pub mod settings;
 mod terminal;
 mod view;
 mod watch;

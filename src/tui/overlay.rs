@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use nucleo_matcher::pattern::{CaseMatching, Normalization, Pattern as Fuzzy};
 use nucleo_matcher::{Matcher, Utf32Str};
 
-use super::commands::{Command, Pane, Scope, TABLE};
+use super::commands::{Command, Pane, Scope, table};
 use super::editor::{Editor, Motion, Pattern, Position};
 use super::recovery::{Contents, Draft};
+use crate::explain::report;
 use crate::launch::form::Key;
-use crate::{examples, text};
+use crate::{examples, manual, text};
 
 /// The selected row of a list, and the rows on the screen.
 #[derive(Clone, Copy, Default)]
@@ -109,7 +110,7 @@ impl Picker {
 
     pub fn of_commands(focus: Pane) -> Self {
         let mut items: Vec<Item> = Vec::new();
-        for entry in TABLE {
+        for entry in table() {
             let needs_selection =
                 matches!(entry.command, Command::Activate | Command::Details) && !entry.scope.covers(focus);
             if !(matches!(entry.command, Command::Move(_) | Command::Palette)
@@ -267,11 +268,23 @@ pub struct Page {
     /// The text wrapped, and to what width.
     pub wrapped: (usize, Vec<String>),
     pub cursor: Cursor,
+    /// The manual's pages for the rules and error codes that the text names.
+    pub subjects: Vec<&'static manual::Page>,
+}
+
+/// A finding is written as `error[rule]`, with its code after it.
+fn subjects(text: &str) -> Vec<&'static manual::Page> {
+    const MOST_CHARS: usize = 1 << 16;
+    let text = text::shortened(text, MOST_CHARS);
+    let rules = text.lines().filter_map(|line| manual::search::find(line.split_once("]: ")?.0.split_once('[')?.1));
+    let codes = text.lines().flat_map(report::codes_in).filter_map(|code| manual::search::find(&code.to_string()));
+    codes.chain(rules).collect()
 }
 
 impl Page {
     pub fn open(title: impl Into<String>, text: &str) -> Overlay {
         Overlay::Page(Self {
+            subjects: subjects(text),
             title: title.into(),
             text: text.to_owned(),
             wrapped: (0, Vec::new()),

@@ -194,7 +194,7 @@ impl App {
         let devices: Vec<Device> =
             self.columns().into_iter().filter(|column| column.is_live).map(|column| column.device).collect();
         match self.task() {
-            _ if self.is_running_everywhere() || self.jobs.activity().is_some() => {
+            _ if self.is_running_everywhere() || self.jobs.activity().or(self.bench.activity()).is_some() => {
                 self.say(format!("A job is running; {} ends it.", key_of(Command::Cancel)))
             }
             _ if devices.is_empty() => self.say("No live device has a column yet."),

@@ -58,6 +58,11 @@ impl App {
     }
 
     fn on_key(&mut self, key: KeyEvent) {
+        if let Some(Overlay::Page(page)) = self.overlays.last()
+            && commands::lookup(key, Pane::Log) == Some(Command::Why)
+        {
+            return self.explain_names(page.subjects.clone());
+        }
         if let Some(overlay) = self.overlays.pop() {
             return self.key_in_overlay(overlay, key);
         }
@@ -99,7 +104,7 @@ impl App {
     /// Whether the footer should offer it.
     pub fn is_available(&self, command: Command) -> bool {
         match command {
-            Command::Run | Command::Repeat | Command::Build => self.jobs.device().is_some(),
+            Command::Run | Command::Repeat | Command::Build => self.jobs.device().is_some() && !self.is_configuring(),
             Command::Bench(action) => self.bench_offers(action),
             Command::NextFinding | Command::Why => !self.project().findings().is_empty(),
             Command::Activate | Command::Details if self.focus == Pane::Log => !self.project().findings().is_empty(),
@@ -224,6 +229,7 @@ impl App {
             Command::Bench(action) => self.act_in_bench(action),
             Command::Why => self.explain_finding(),
             Command::Manual => self.open_manual(),
+            Command::Configure => self.configure(),
             Command::RunEverywhere => self.run_everywhere(),
             Command::AddColumn => self.offer_columns(),
             Command::RemoveColumn => self.remove_column(),
@@ -242,7 +248,9 @@ impl App {
 
     /// Undoes the innermost thing that Esc can.
     fn step_back(&mut self) {
-        self.dismiss_welcome();
+        if std::mem::take(&mut self.settings.faults).is_empty() {
+            self.dismiss_welcome();
+        }
         if self.jobs.cancel()
             || self.cancel_lesson_job()
             || self.cancel_inquiry()

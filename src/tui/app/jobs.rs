@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::App;
+use crate::config::{self, Word};
 use crate::device::select::{self, Choice};
 use crate::device::{Device, DeviceId, Driver};
 use crate::finding::{Finding, Rule};
@@ -36,6 +37,8 @@ pub struct Jobs {
     /// `None` until the registered drivers are known.
     pub drivers: Option<Vec<Driver>>,
     selector: Option<String>,
+    /// The configuration's, which gives way to any other if it is not there.
+    pub(super) default_device: Option<Word>,
     pub targets: Vec<Device>,
     pub looks_for_races: bool,
     pub sampling: crate::bench::Sampling,
@@ -55,6 +58,7 @@ impl Jobs {
             listing: None,
             drivers: None,
             selector,
+            default_device: None,
             targets,
             looks_for_races,
             sampling: Default::default(),
@@ -67,7 +71,16 @@ impl Jobs {
     }
 
     pub fn choice(&self) -> Choice<'_> {
-        self.drivers.as_ref().map_or(Choice::Pending, |drivers| select::choose(drivers, self.selector.as_deref()))
+        let Some(drivers) = &self.drivers else { return Choice::Pending };
+        match self.configured_device().map(|device| select::choose(drivers, Some(&device.text))) {
+            None | Some(Choice::Failed(_)) => select::choose(drivers, self.selector.as_deref()),
+            Some(choice) => choice,
+        }
+    }
+
+    fn configured_device(&self) -> Option<&Word> {
+        let drivers = self.drivers.as_deref().unwrap_or_default();
+        self.default_device.as_ref().filter(|_| self.selector.is_none() && !config::is_host_asked_for(drivers))
     }
 
     pub fn device(&self) -> Option<&Device> {
@@ -141,6 +154,9 @@ impl App {
     }
 
     pub(super) fn task(&self) -> Result<Task, Finding> {
+        if self.is_configuring() {
+            return Err(Finding::bad_input("This is the configuration, not a kernel. Saving puts it in force."));
+        }
         let unsaved = |path: &std::path::Path| {
             self.documents.iter().find(|open| open.path.as_deref() == Some(path)).map(Document::source)
         };
@@ -149,6 +165,9 @@ impl App {
 
     /// One check runs at a time, and at most one more follows it.
     pub(super) fn check(&mut self) {
+        if self.is_configuring() {
+            return self.project_mut().live = self.configuration_faults();
+        }
         self.jobs.is_check_wanted = self.jobs.checking.is_some();
         if let Some((id, ..)) = self.jobs.checking {
             // Whatever stalls the front end may just have been edited away.
@@ -201,8 +220,8 @@ impl App {
                 }
             }
             Err(finding) => {
-                self.say(finding.message.clone());
-                self.project_mut().live = vec![finding];
+                self.say(finding.message);
+                self.check();
             }
         }
     }
@@ -291,6 +310,10 @@ impl App {
             _ => {}
         }
         self.tree.set_drivers(self.jobs.drivers.as_deref().unwrap_or_default());
+        if let Some(fault) = self.device_fault(self.jobs.configured_device()) {
+            self.settings.faults.retain(|known| known.place != fault.place);
+            self.settings.faults.push(fault);
+        }
         if self.jobs.device().map(|device| device.id) != before {
             self.check_soon();
         }

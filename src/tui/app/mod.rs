@@ -3,6 +3,7 @@
 mod assistance;
 mod benching;
 mod comparing;
+mod configuring;
 mod dialogs;
 mod files;
 mod input;
@@ -29,9 +30,12 @@ use super::editor::{Editor, Pattern};
 use super::overlay::{Cursor, Overlay};
 use super::project::Project;
 use super::run_pane::RunPane;
+use super::settings::Settings;
 use super::watch::Watch;
 use super::{Message, Start};
+use crate::config::{self, Config};
 use crate::finding::Finding;
+use crate::source::file::identity;
 use crate::worker::Worker;
 pub use jobs::Jobs;
 
@@ -87,7 +91,10 @@ pub struct App {
     pub notice: Option<String>,
     /// Later ones lie on top.
     pub targets: Vec<(Rect, Target)>,
-    pub has_colour: bool,
+    pub settings: Settings,
+    configuration_path: Option<std::path::PathBuf>,
+    /// The editor's state when the open configuration was last put in force.
+    configuration_state: Option<u64>,
     pub has_quit: bool,
     clipboard: String,
     is_clipboard_new: bool,
@@ -98,7 +105,7 @@ pub struct App {
 
 impl App {
     pub(super) fn new(start: Start, messages: &Sender<Message>) -> Result<Self, Finding> {
-        let to_loop = messages.clone();
+        let (config, to_loop) = (Config::read(), messages.clone());
         let worker = Worker::start(start.hosts, move |id, event| drop(to_loop.send(Message::Worker(id, event))));
         let mut app = Self {
             documents: Vec::new(),
@@ -121,7 +128,9 @@ impl App {
             last_search: String::new(),
             notice: None,
             targets: Vec::new(),
-            has_colour: std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()),
+            settings: Settings::adopt(&config),
+            configuration_path: config::path().as_deref().map(identity),
+            configuration_state: None,
             has_quit: false,
             clipboard: String::new(),
             is_clipboard_new: false,
@@ -129,6 +138,7 @@ impl App {
             timers: Timers::default(),
             watch: Watch::new(messages.clone()),
         };
+        app.jobs.default_device = config.device;
         app.open_at_start(&start.files)?;
         Ok(app)
     }
@@ -205,5 +215,6 @@ impl App {
         if is_due(&mut self.timers.check) {
             self.check();
         }
+        self.follow_configuration();
     }
 }

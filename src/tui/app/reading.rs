@@ -30,6 +30,13 @@ impl App {
         }
     }
 
+    pub(super) fn explain_names(&mut self, pages: Vec<&'static Page>) {
+        match pages.is_empty() {
+            true => self.say("This names no error code and no rule."),
+            false => self.read(pages),
+        }
+    }
+
     /// A tab's own findings, or else the one on the cursor's line, or else the selected one.
     fn findings_in_view(&self) -> Vec<Finding> {
         let runs = self.compare.runs.as_ref().filter(|_| self.compare.shows_runs);

@@ -8,8 +8,9 @@ use unicode_width::UnicodeWidthStr;
 use super::theme;
 use super::widgets::{clipped, fitted, padded};
 use crate::device::select::Choice;
+use crate::finding;
 use crate::tui::app::{App, Target};
-use crate::tui::commands::{Command, Entry, Pane, Scope, TABLE, key_of};
+use crate::tui::commands::{Command, Entry, Pane, Scope, key_of, table};
 use crate::tui::learn::{Action, Learn};
 use crate::tui::overlay::Overlay;
 
@@ -81,16 +82,28 @@ pub fn header(frame: &mut Frame, app: &mut App, mut area: Rect) {
     }
 }
 
-pub fn welcome(frame: &mut Frame, app: &mut App, area: Rect) {
-    let [run, learn, hide] = [Command::Run, Command::ToggleLearn, Command::Cancel].map(key_of);
-    let text = format!("{run} runs this example. New to OpenCL? {learn} opens the course. {hide} hides this.");
+/// What is wrong with the configuration, or else the first start's line.
+pub fn banner(app: &App) -> Option<String> {
+    let [run, learn, configure, hide] =
+        [Command::Run, Command::ToggleLearn, Command::Configure, Command::Cancel].map(key_of);
+    match finding::tally(&app.settings.faults) {
+        Some(tally) => Some(format!("The configuration has {tally}. {configure} opens it there. {hide} hides this.")),
+        None => app
+            .shows_welcome
+            .then(|| format!("{run} runs this example. New to OpenCL? {learn} opens the course. {hide} hides this.")),
+    }
+}
+
+pub fn draw_banner(frame: &mut Frame, app: &mut App, text: &str, area: Rect) {
     frame.render_widget(Line::styled(fitted(&padded(text), area.width.into()), theme::SELECTED), area);
-    app.targets.push((area, Target::Welcome));
+    let target = if app.settings.faults.is_empty() { Target::Welcome } else { Target::Key(Command::Configure) };
+    app.targets.push((area, target));
 }
 
 /// The Learn tab's keys, the most needed first.
 fn course_keys(app: &App) -> Vec<(Command, &'static str)> {
-    let word = |command| (command, TABLE.iter().find(|entry| entry.command == command).map_or("", |entry| entry.hint));
+    let word =
+        |command| (command, table().iter().find(|entry| entry.command == command).map_or("", |entry| entry.hint));
     let learn = |action| word(Command::Learn(action));
     let mut keys = vec![
         (Command::Activate, "go on"),
@@ -127,8 +140,10 @@ pub fn footer(frame: &mut Frame, app: &mut App, mut area: Rect) {
     }
     if let Some(overlay) = app.overlays.last() {
         let hints: &[(&str, &str)] = match overlay {
-            Overlay::Page(_) => {
-                &[("↑↓", "scroll"), (key_of(Command::Copy), "copy"), (key_of(Command::Cancel), "close")]
+            Overlay::Page(page) => {
+                let why = (!page.subjects.is_empty()).then(|| (key_of(Command::Why), "why?"));
+                let rest = [(key_of(Command::Copy), "copy"), (key_of(Command::Cancel), "close")];
+                &Vec::from_iter([("↑↓", "scroll")].into_iter().chain(why).chain(rest))
             }
             Overlay::Reader(reader) => &reader.hints(),
             Overlay::Picker(_) => {
@@ -148,8 +163,8 @@ pub fn footer(frame: &mut Frame, app: &mut App, mut area: Rect) {
         return;
     }
     let mut entries: Vec<&Entry> =
-        TABLE.iter().filter(|entry| !entry.hint.is_empty() && entry.scope.covers(app.focus)).collect();
-    entries.retain(|entry| entry.scope != Scope::Course);
+        table().iter().filter(|entry| !entry.hint.is_empty() && entry.scope.covers(app.focus)).collect();
+    entries.retain(|entry| entry.scope != Scope::Course && !entry.keys.is_empty());
     entries.sort_by_key(|entry| entry.scope == Scope::Everywhere);
     // A command that the pane has a key of its own for is offered once.
     let mut offered = Vec::new();

@@ -9,7 +9,7 @@ use super::widgets::{border, clipped, draw_lines, framed, highlighted, padded, p
 use crate::finding::{self, Finding, Place};
 use crate::text;
 use crate::tui::app::{App, Target};
-use crate::tui::commands::{Command, Pane, key_of};
+use crate::tui::commands::{Command, Pane, key_in, key_of};
 use crate::tui::project::Project;
 use crate::worker::job::Status;
 
@@ -47,8 +47,8 @@ pub fn draw(frame: &mut Frame, app: &mut App, area: Rect) {
     if let Some(last) =
         (usize::from(inner.height)..lines.len()).next().and_then(|height| lines.get_mut(height.checked_sub(1)?))
     {
-        let key = if has_focus { Command::Details } else { Command::Focus(Pane::Log) };
-        *last = Line::styled(format!("  … {} shows the rest", key_of(key)), theme::MUTED);
+        let key = if has_focus { key_in(Pane::Log, Command::Details) } else { key_of(Command::Focus(Pane::Log)) };
+        *last = Line::styled(format!("  … {key} shows the rest"), theme::MUTED);
     }
     draw_lines(frame, lines, inner);
 }

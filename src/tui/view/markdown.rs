@@ -6,13 +6,14 @@ use unicode_width::UnicodeWidthChar;
 
 use super::{editor, theme};
 use crate::markdown::{self, Look};
+use crate::tui::commands;
 
 /// Stands before the rest of a line of code that was too long.
 const FOLD: &str = "  ↪ ";
 
 /// No line is wider than `width`: prose is wrapped, and code is folded where it meets the edge.
 pub fn lines(markdown: &str, width: u16) -> Vec<Line<'static>> {
-    let lines = markdown::lines(markdown, width.into()).into_iter();
+    let lines = markdown::lines(&commands::with_keys_in_force(markdown), width.into()).into_iter();
     lines.flat_map(|line| folded(line.into_iter().flat_map(styled), width.into())).collect()
 }
 

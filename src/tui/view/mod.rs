@@ -21,13 +21,13 @@ mod widgets;
 use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length, Percentage};
 use ratatui::layout::{Layout, Rect};
-use ratatui::style::Color;
 use ratatui::widgets::{Paragraph, Wrap};
 
 pub use memory::LINES_PER_KERNEL;
 
 use super::app::{App, Target};
 use super::commands::Pane;
+use crate::config::Theme;
 use crate::text;
 
 const SMALLEST: (u16, u16) = (30, 8);
@@ -40,10 +40,11 @@ pub fn draw(frame: &mut Frame, app: &mut App) {
     if area.width < SMALLEST.0 || area.height < SMALLEST.1 {
         return frame.render_widget(Paragraph::new("cltui needs a larger terminal.").wrap(Wrap { trim: true }), area);
     }
-    let [header, body, welcome, footer] =
-        Layout::vertical([Length(1), Fill(1), Length(app.shows_welcome.into()), Length(1)]).areas(area);
+    let news = bars::banner(app);
+    let [header, body, banner, footer] =
+        Layout::vertical([Length(1), Fill(1), Length(news.is_some().into()), Length(1)]).areas(area);
     bars::header(frame, app, header);
-    bars::welcome(frame, app, welcome);
+    bars::draw_banner(frame, app, &news.unwrap_or_default(), banner);
     let room = learn::surround(frame, app, body);
     for (pane, area) in panes(app, room) {
         app.targets.push((area, Target::Pane(pane)));
@@ -62,7 +63,7 @@ pub fn draw(frame: &mut Frame, app: &mut App) {
     editor::draw_completion(frame, app, body);
     bars::footer(frame, app, footer);
     overlay::draw(frame, app, body);
-    finish(frame, app.has_colour);
+    finish(frame, app.settings.theme);
 }
 
 fn panes(app: &App, body: Rect) -> Vec<(Pane, Rect)> {
@@ -97,14 +98,12 @@ fn panes(app: &App, body: Rect) -> Vec<(Pane, Rect)> {
     all.into_iter().filter(|(_, area)| !area.is_empty()).collect()
 }
 
-/// The last word on every cell, whoever drew it: no control character, and no colour where none is wanted.
-fn finish(frame: &mut Frame, has_colour: bool) {
+/// The last word on every cell, whoever drew it: no control character, and the theme's colours.
+fn finish(frame: &mut Frame, chosen: Theme) {
     for cell in &mut frame.buffer_mut().content {
         if let Some(c) = cell.symbol().chars().find(|&c| text::is_unprintable(c)) {
             cell.set_char(text::stand_in(c));
         }
-        if !has_colour {
-            (cell.fg, cell.bg, cell.underline_color) = (Color::Reset, Color::Reset, Color::Reset);
-        }
+        theme::apply(chosen, cell);
     }
 }

@@ -166,7 +166,7 @@ fn results(frame: &mut Frame, app: &mut App, mut area: Rect) {
     let buffers = run_pane::buffers(Some(report));
     if let Some(buffer) = buffers.get(cursor.index).filter(|_| area.width >= 90 && area.height >= 8) {
         let [list, picture] = Layout::horizontal([Fill(3), Fill(2)]).spacing(1).areas(area);
-        plot::picture(frame, buffer, picture, app.has_colour);
+        plot::picture(frame, buffer, picture, app.settings.has_colour());
         area = list;
     }
     let summary = summary_lines(report, &app.project().timings.changes, area);

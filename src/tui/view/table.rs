@@ -33,7 +33,7 @@ pub fn draw(frame: &mut Frame, app: &mut App, area: Rect) {
     };
     let [map, chart] =
         Layout::vertical([Percentage(if buffer.map.is_some() { 70 } else { 0 }), Fill(1)]).areas(pictures);
-    buffer.map.iter().for_each(|grid| plot::heat_map(frame, grid, map, app.has_colour));
+    buffer.map.iter().for_each(|grid| plot::heat_map(frame, grid, map, app.settings.has_colour()));
     plot::chart(frame, buffer, chart);
     draw_lines(frame, rows(&mut table, buffer, elements), elements);
     app.run.table = Some(table);

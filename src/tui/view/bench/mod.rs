@@ -17,12 +17,11 @@ use crate::device::table::MEASURED_GROUP;
 use crate::text;
 use crate::tui::app::{App, Target};
 use crate::tui::bench::{Action, Origin, VIEWS, View};
-use crate::tui::commands::{Command, Pane, TABLE};
+use crate::tui::commands::{Command, Pane, key_in};
 
 /// The key that works in this tab.
 fn key(command: Command) -> &'static str {
-    let mut entries = TABLE.iter().rev().filter(|entry| entry.command == command && entry.scope.covers(Pane::Bench));
-    entries.find_map(|entry| entry.keys.first().copied()).unwrap_or_default()
+    key_in(Pane::Bench, command)
 }
 
 fn origin(app: &App) -> Option<&Origin> {
