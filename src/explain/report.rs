@@ -15,7 +15,7 @@ static NUMBERED: LazyLock<Option<Regex>> = LazyLock::new(|| {
 });
 
 /// The codes that a line names, in words or by number. PyOpenCL drops the `CL_`.
-pub fn codes_in(line: &str) -> Vec<i32> {
+fn codes_in(line: &str) -> Vec<i32> {
     let words = line.split(|c: char| !(c.is_ascii_alphanumeric() || c == '_')).filter(|word| word.contains('_'));
     let named = words
         .filter_map(|word| CODES.iter().find(|code| code.name == word || code.name.strip_prefix("CL_") == Some(word)))

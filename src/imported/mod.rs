@@ -46,6 +46,11 @@ fn is_sim(path: &Path) -> bool {
     path.extension().is_some_and(|end| end.eq_ignore_ascii_case("sim"))
 }
 
+/// Whether `path` is itself such a launch, and not only a folder above one.
+pub fn is_launch(path: &Path) -> bool {
+    is_sim(path) || capture::is_capture(path)
+}
+
 /// If `paths` name such a launch, gives the source files in their place, and points `overrides` at its launch.
 pub fn resolve(paths: &[PathBuf], overrides: &mut Overrides) -> Result<Vec<PathBuf>, Finding> {
     let (mut sources, mut named) = (Vec::new(), None);

@@ -8,6 +8,8 @@ mod compare;
 mod device_tree;
 mod document;
 mod editor;
+mod gallery;
+mod graphics;
 mod learn;
 mod overlay;
 mod project;
@@ -48,6 +50,8 @@ enum Message {
     Input(crossterm::event::Event),
     Worker(JobId, job::Event),
     FileChanged(PathBuf),
+    /// Pictures are ready to be painted.
+    Encoded,
     /// A signal, or the loss of the terminal.
     Terminate(i32),
 }
@@ -80,7 +84,12 @@ fn session(start: Start, lesson: Option<(Course, Desk, usize)>) -> Result<ExitCo
 
 fn event_loop(app: &mut App, screen: &mut Screen, messages: &mpsc::Receiver<Message>) -> std::io::Result<ExitCode> {
     loop {
-        screen.draw(|frame| view::draw(frame, app))?;
+        app.gallery.cell = terminal::cell_size();
+        let size = screen.draw(|frame| view::draw(frame, app))?;
+        // The frame after it fills a cleared screen, or puts the cursor back.
+        if screen.paint(graphics::Order::of(&app.gallery, app.settings.pictures, size))? {
+            continue;
+        }
         if let Some(text) = app.take_copied() {
             screen.copy(&text)?;
         }
@@ -95,6 +104,7 @@ fn event_loop(app: &mut App, screen: &mut Screen, messages: &mpsc::Receiver<Mess
                 Message::Input(event) => app.on_input(event),
                 Message::Worker(id, event) => app.on_worker(id, event),
                 Message::FileChanged(path) => app.on_file_changed(&path),
+                Message::Encoded => {}
                 Message::Terminate(signal) => return Ok(ExitCode::from(128 + signal as u8)),
             }
             if app.has_quit {

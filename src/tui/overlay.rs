@@ -8,9 +8,9 @@ use nucleo_matcher::{Matcher, Utf32Str};
 use super::commands::{Command, Pane, Scope, table};
 use super::editor::{Editor, Motion, Pattern, Position};
 use super::recovery::{Contents, Draft};
-use crate::explain::report;
+use crate::finding::Finding;
 use crate::launch::form::Key;
-use crate::{examples, manual, text};
+use crate::{examples, imported, manual, text};
 
 /// The selected row of a list, and the rows on the screen.
 #[derive(Clone, Copy, Default)]
@@ -128,7 +128,7 @@ impl Picker {
     }
 
     pub fn of_files(folder: &Path) -> Self {
-        const ENDINGS: [&str; 7] = ["cl", "ocl", "clh", "h", "c", "inc", "toml"];
+        const ENDINGS: [&str; 8] = ["cl", "ocl", "clh", "h", "c", "inc", "toml", "sim"];
         let here = Path::new(".").join(folder);
         let entries = std::fs::read_dir(&here).into_iter().flatten().flatten();
         let mut names: Vec<(bool, PathBuf)> =
@@ -142,6 +142,9 @@ impl Picker {
         let on_disk = names.into_iter().map(|(is_folder, name)| {
             let (label, path) = (text::one_line(&name.to_string_lossy()), folder.join(&name));
             match is_folder {
+                true if imported::is_launch(&path) => {
+                    Item { label: label + "/", detail: "captured launch".to_owned(), pick: Pick::File(path) }
+                }
                 true => Item { label: label + "/", detail: String::new(), pick: Pick::Folder(path) },
                 false => Item { label, detail: String::new(), pick: Pick::File(path) },
             }
@@ -180,7 +183,7 @@ impl Picker {
     pub fn picked(&self) -> Option<Pick> {
         let typed = || {
             let path = self.folder.as_ref()?.join(expand_home(&self.input.text()));
-            Some(if path.is_dir() { Pick::Folder(path) } else { Pick::File(path) })
+            Some(if path.is_dir() && !imported::is_launch(&path) { Pick::Folder(path) } else { Pick::File(path) })
         };
         self.matches().nth(self.cursor.index).map(|item| item.pick.clone()).or_else(typed)
     }
@@ -272,19 +275,26 @@ pub struct Page {
     pub subjects: Vec<&'static manual::Page>,
 }
 
-/// A finding is written as `error[rule]`, with its code after it.
+/// A finding is written as `error[rule]: `. Only vendors' codes go by their numbers.
 fn subjects(text: &str) -> Vec<&'static manual::Page> {
     const MOST_CHARS: usize = 1 << 16;
     let text = text::shortened(text, MOST_CHARS);
     let rules = text.lines().filter_map(|line| manual::search::find(line.split_once("]: ")?.0.split_once('[')?.1));
-    let codes = text.lines().flat_map(report::codes_in).filter_map(|code| manual::search::find(&code.to_string()));
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"_-".contains(c));
+    let is_code = |word: &&str| word.starts_with("CL_") || word.parse().is_ok_and(|number: i32| number <= -1000);
+    let codes = words.filter(is_code).filter_map(manual::search::find).filter(|page| page.number.is_some());
     codes.chain(rules).collect()
 }
 
 impl Page {
     pub fn open(title: impl Into<String>, text: &str) -> Overlay {
+        Self::about(&[], title, text)
+    }
+
+    /// The findings' own pages come first.
+    pub fn about(findings: &[Finding], title: impl Into<String>, text: &str) -> Overlay {
         Overlay::Page(Self {
-            subjects: subjects(text),
+            subjects: findings.iter().flat_map(manual::pages_of).chain(subjects(text)).collect(),
             title: title.into(),
             text: text.to_owned(),
             wrapped: (0, Vec::new()),

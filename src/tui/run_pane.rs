@@ -37,23 +37,32 @@ pub struct Table {
     /// Elements in a row and on the screen, as last drawn.
     pub per_row: u64,
     pub per_screen: u64,
+    /// The first of an element's numbers on the screen, and how many were drawn.
+    pub left: usize,
+    pub columns: usize,
     held: Option<(u64, Vec<u8>)>,
     pub is_fetching: bool,
     /// The helper that held the buffer has gone.
     pub is_stale: bool,
 }
 
-/// Outputs before inputs.
+/// Outputs before inputs, and first those of which something is expected.
 pub fn buffers(report: Option<&Report>) -> Vec<&Summary> {
     let mut all: Vec<&Summary> =
         report.into_iter().flat_map(|report| &report.outcome).flat_map(|outcome| &outcome.buffers).collect();
-    all.sort_by_key(|buffer| !buffer.is_writable);
+    all.sort_by_key(|buffer| (!buffer.is_writable, buffer.as_expected.is_none()));
     all
 }
 
 impl Table {
     pub fn at(top: u64) -> Self {
         Self { top, ..Self::default() }
+    }
+
+    /// Says whether there were more of an element's numbers on that side.
+    pub fn scroll_sideways(&mut self, buffer: &Summary, forward: bool) -> bool {
+        let left = if forward { self.left + self.columns } else { self.left.saturating_sub(self.columns) };
+        left < buffer.element.lanes.len() && std::mem::replace(&mut self.left, left) != left
     }
 
     pub fn visible(&self, buffer: &Summary) -> Range<u64> {

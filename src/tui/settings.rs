@@ -38,7 +38,7 @@ impl Settings {
 
 /// Every setting and command, as a file that means the same.
 pub fn as_toml(config: &Config) -> String {
-    let line = |setting: String, about: &str| format!("{setting:44} # {about}\n");
+    let line = |setting: String, about: &str| format!("{setting:28} # {about}\n");
     let device = |word: &Word| format!("device = {}", Value::from(&word.text));
     let lessons = Array::from_iter(config.lessons.iter().map(|folder| folder.display().to_string()));
     let mut text = [

@@ -7,14 +7,24 @@ use base64::Engine;
 use crossterm::event::{DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture};
 use crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode};
 use ratatui::backend::CrosstermBackend;
+use ratatui::layout::Size;
 use ratatui::{Frame, Terminal};
 
 use super::Message;
 use crate::platform::signals;
+use super::graphics::{Order, Painter, Stroke};
 
 pub struct Screen {
     // Never dropped: ratatui would print about a cursor that it cannot show on a terminal that has gone.
     terminal: std::mem::ManuallyDrop<Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
+    painter: Painter,
+}
+
+/// In pixels, where the terminal has told the system.
+pub fn cell_size() -> Option<Size> {
+    let window = crossterm::terminal::window_size().ok()?;
+    let cell = Size::new(window.width.checked_div(window.columns)?, window.height.checked_div(window.rows)?);
+    [cell.width, cell.height].iter().all(|side| (4..=128).contains(side)).then_some(cell)
 }
 
 fn restore() {
@@ -44,7 +54,7 @@ impl Screen {
         }));
 
         let terminal = Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(1 << 16, io::stdout())))?;
-        let screen = Self { terminal: std::mem::ManuallyDrop::new(terminal) };
+        let screen = Self { terminal: std::mem::ManuallyDrop::new(terminal), painter: Painter::new(messages.clone()) };
         enable_raw_mode()?;
         crossterm::execute!(io::stdout(), EnterAlternateScreen, EnableBracketedPaste, EnableMouseCapture)?;
         std::thread::spawn(move || {
@@ -54,8 +64,18 @@ impl Screen {
         Ok(screen)
     }
 
-    pub fn draw(&mut self, render: impl FnOnce(&mut Frame)) -> io::Result<()> {
-        self.terminal.draw(render).map(drop)
+    pub fn draw(&mut self, render: impl FnOnce(&mut Frame)) -> io::Result<Size> {
+        self.terminal.draw(render).map(|frame| frame.area.as_size())
+    }
+
+    /// Says whether it wrote anything.
+    pub fn paint(&mut self, wanted: Option<Order>) -> io::Result<bool> {
+        match self.painter.next(wanted) {
+            Some(Stroke::Clear) => self.terminal.clear()?,
+            Some(Stroke::Write(escapes)) => self.terminal.backend_mut().write_all(escapes.as_bytes())?,
+            None => return Ok(false),
+        }
+        Ok(true)
     }
 
     /// Asks the terminal to set the clipboard (OSC 52), which also works through ssh.

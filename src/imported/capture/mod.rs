@@ -36,10 +36,14 @@ fn numbers(file: &SourceFile, line: usize) -> Result<Vec<u64>, Finding> {
     })
 }
 
+pub fn is_capture(folder: &Path) -> bool {
+    [SIZES, "enqueueNumber.txt"].iter().any(|name| folder.join(name).exists())
+}
+
 impl Capture {
     /// `folder` may also be one that the layer keeps its captures in.
     pub fn find(folder: &Path) -> Result<Option<Self>, Finding> {
-        if [SIZES, "enqueueNumber.txt"].iter().any(|name| folder.join(name).exists()) {
+        if is_capture(folder) {
             return Ok(Some(Self { folder: folder.to_owned() }));
         }
         let inside = entries(folder).chain(entries(&folder.join("Replay")));

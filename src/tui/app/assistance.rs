@@ -83,6 +83,10 @@ impl App {
     pub(super) fn explain_log(&mut self, pasted: &str) {
         let findings = report::explain(pasted);
         let text = crate::text::joined(findings.iter().map(|finding| render(finding, |_| None)), "\n\n");
-        self.overlays.push(Page::open("What this log means", &anstream::adapter::strip_str(&text).to_string()));
+        self.overlays.push(Page::about(
+            &findings,
+            "What this log means",
+            &anstream::adapter::strip_str(&text).to_string(),
+        ));
     }
 }

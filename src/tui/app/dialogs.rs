@@ -132,6 +132,7 @@ impl App {
             Pick::Lesson(at) => self.go_to_lesson(at),
             Pick::DeviceFile => self.ask_device_file(),
             Pick::Folder(folder) => self.overlays.push(Overlay::Picker(Picker::of_files(&folder))),
+            Pick::File(path) if crate::imported::is_launch(&path) => self.open_imported(&path),
             Pick::File(path) => {
                 let is_header =
                     path.extension().is_some_and(|end| ["h", "clh", "inc", "toml"].iter().any(|header| end == *header));

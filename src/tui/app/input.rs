@@ -6,7 +6,7 @@ use super::App;
 use crate::launch::form::{Key, Origin};
 use crate::launch::spec::Overrides;
 use crate::launch::write_back;
-use crate::tui::commands::{self, Command, PANES, Pane};
+use crate::tui::commands::{self, Command, PANES, Pane, Scope};
 use crate::tui::document::Document;
 use crate::tui::learn::Stage;
 use crate::tui::overlay::{Overlay, Page, Picker, Prompt, Purpose, Then};
@@ -171,7 +171,14 @@ impl App {
             }
             Command::Focus(pane) => self.set_focus(pane),
             Command::Zoom => self.is_zoomed = !self.is_zoomed,
-            Command::Help => self.overlays.push(Page::open("Keys", &commands::help_text())),
+            Command::Help => {
+                let first = match self.focus {
+                    _ if self.learning().is_some() => Scope::Course,
+                    Pane::Editor | Pane::Devices => Scope::Everywhere,
+                    pane => Scope::In(pane),
+                };
+                self.overlays.push(Page::open("Keys", &commands::help_text(first)))
+            }
             Command::Palette => self.overlays.push(Overlay::Picker(Picker::of_commands(self.focus))),
             Command::Quit => self.quit(),
             Command::Find => {

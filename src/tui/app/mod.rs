@@ -6,6 +6,7 @@ mod comparing;
 mod configuring;
 mod dialogs;
 mod files;
+mod importing;
 mod input;
 mod inquiries;
 mod jobs;
@@ -84,6 +85,7 @@ pub struct App {
     pub shows_welcome: bool,
     pub log: Cursor,
     pub run: RunPane,
+    pub gallery: super::gallery::Gallery,
     /// The text being searched for, which the editor highlights.
     pub pattern: Option<Pattern>,
     last_search: String,
@@ -124,6 +126,7 @@ impl App {
             tree: DeviceTree::default(),
             log: Cursor::default(),
             run: RunPane::default(),
+            gallery: Default::default(),
             pattern: None,
             last_search: String::new(),
             notice: None,

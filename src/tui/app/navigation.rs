@@ -35,8 +35,11 @@ impl App {
             (Pane::Devices, ..) => self.tree.go(motion),
             (Pane::Log, ..) => self.log.go(motion, project.findings().len()),
             (_, Some(table), Some(forward)) if !buffers.is_empty() => {
-                self.run.buffer.index = neighbour(&Vec::from_iter(0..buffers.len()), self.run.buffer.index, forward);
-                *table = Table::at(table.top);
+                let index = &mut self.run.buffer.index;
+                if !buffers.get(*index).is_some_and(|buffer| table.scroll_sideways(buffer, forward)) {
+                    *index = neighbour(&Vec::from_iter(0..buffers.len()), *index, forward);
+                    *table = Table::at(table.top);
+                }
             }
             (_, Some(table), _) => {
                 let count = buffers.get(self.run.buffer.index).map_or(0, |buffer| buffer.count as usize);

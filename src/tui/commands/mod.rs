@@ -360,8 +360,11 @@ pub fn with_keys_in_force(prose: &str) -> String {
     pieces.collect()
 }
 
-pub fn help_text() -> String {
-    let sections = table().chunk_by(|a, b| a.scope == b.scope).map(|entries| {
+/// The section `first` comes before the others.
+pub fn help_text(first: Scope) -> String {
+    let mut sections = Vec::from_iter(table().chunk_by(|a, b| a.scope == b.scope));
+    sections.sort_by_key(|entries| entries[0].scope != first);
+    let sections = sections.into_iter().map(|entries| {
         let keyed = entries.iter().filter(|entry| !entry.keys.is_empty());
         let rows: String = keyed.map(|entry| format!("  {:24} {}\n", entry.keys.join(", "), entry.about)).collect();
         format!("{}\n{rows}", entries[0].scope.title())
@@ -392,9 +395,9 @@ mod tests {
     #[test]
     fn the_manual_lists_the_same_keys() {
         assert!(
-            include_str!("../../../docs/session.md").contains(&help_text()),
+            include_str!("../../../docs/session.md").contains(&help_text(Scope::Everywhere)),
             "docs/session.md needs:\n{}",
-            help_text()
+            help_text(Scope::Everywhere)
         );
     }
 }

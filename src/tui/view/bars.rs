@@ -73,6 +73,7 @@ pub fn header(frame: &mut Frame, app: &mut App, mut area: Rect) {
         |first: &usize| tabs[*first..=app.active].iter().map(|tab| tab.width()).sum::<usize>() <= area.width.into();
     let first = (0..app.active).find(fits_from).unwrap_or(app.active);
     for (index, tab) in tabs.into_iter().enumerate().skip(first) {
+        let tab = clipped(&tab, area.width.into());
         let used = put(
             frame,
             &mut area,
@@ -88,8 +89,7 @@ pub fn banner(app: &App) -> Option<String> {
         [Command::Run, Command::ToggleLearn, Command::Configure, Command::Cancel].map(key_of);
     match finding::tally(&app.settings.faults) {
         Some(tally) => Some(format!("The configuration has {tally}. {configure} opens it there. {hide} hides this.")),
-        None => app
-            .shows_welcome
+        None => (app.shows_welcome && !app.is_configuring())
             .then(|| format!("{run} runs this example. New to OpenCL? {learn} opens the course. {hide} hides this.")),
     }
 }
@@ -162,8 +162,14 @@ pub fn footer(frame: &mut Frame, app: &mut App, mut area: Rect) {
         }
         return;
     }
+    let word = |entry: &Entry| match (entry.command, entry.scope) {
+        (Command::Activate, _) if app.run.table.is_some() => "close",
+        (Command::Move(_), Scope::In(_)) if app.run.table.is_some() => "next",
+        (Command::GoToLine, _) if app.run.table.is_some() => "go to",
+        _ => entry.hint,
+    };
     let mut entries: Vec<&Entry> =
-        table().iter().filter(|entry| !entry.hint.is_empty() && entry.scope.covers(app.focus)).collect();
+        table().iter().filter(|entry| !word(entry).is_empty() && entry.scope.covers(app.focus)).collect();
     entries.retain(|entry| entry.scope != Scope::Course && !entry.keys.is_empty());
     entries.sort_by_key(|entry| entry.scope == Scope::Everywhere);
     // A command that the pane has a key of its own for is offered once.
@@ -174,7 +180,7 @@ pub fn footer(frame: &mut Frame, app: &mut App, mut area: Rect) {
             true
         }
     });
-    let line = |entry: &Entry| hint(entry.keys[0], entry.hint, app.is_available(entry.command));
+    let line = |entry: &Entry| hint(entry.keys[0], word(entry), app.is_available(entry.command));
     // When there is no room, what cannot be used goes first, and the ways to find the rest go last.
     let worth = |entry: &Entry| match entry.command {
         Command::Run | Command::NextPane | Command::Palette if app.focus.is_tab() => 2,

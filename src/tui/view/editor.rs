@@ -58,6 +58,7 @@ pub fn draw(frame: &mut Frame, app: &mut App, mut area: Rect) {
     let marks: Vec<(Place, Severity)> = placed.filter(|(place, _)| place.file == document.name).collect();
     // A lesson's kernel is to be seen whole, in a pane that just holds it.
     let margin = if document.is_lesson { 0 } else { ROW_MARGIN };
+    let is_toml = document.name.ends_with(".toml");
     app.targets.push((text, Target::Text));
     let editor = &mut app.documents[app.active].editor;
     follow_with_margin(editor, text, margin);
@@ -83,8 +84,11 @@ pub fn draw(frame: &mut Frame, app: &mut App, mut area: Rect) {
                 .flat_map(|pattern| pattern.matches(&editor.lines()[index]))
                 .map(|found| (found, theme::MATCH)),
         );
-        let code_start = editor.code_start(index);
-        draw_line(frame, editor, index, Some(code_start), layers, row(text, at));
+        if is_toml {
+            layers.splice(..0, toml_colours(&editor.lines()[index]));
+        }
+        let code_start = (!is_toml).then(|| editor.code_start(index));
+        draw_line(frame, editor, index, code_start, layers, row(text, at));
     }
     if has_focus && app.overlays.is_empty() {
         show_cursor(frame, editor, text);
@@ -169,6 +173,20 @@ pub(super) fn colours(line: &str, code_start: usize) -> impl Iterator<Item = (us
         (token.span().end, style)
     });
     std::iter::once((code_start, theme::MUTED)).chain(tokens)
+}
+
+/// The strings and the comment of a configuration's or a launch file's line, in characters.
+fn toml_colours(line: &str) -> Vec<(Range<usize>, Style)> {
+    let (mut layers, mut open) = (Vec::new(), None);
+    for (at, c) in line.chars().take(1000).enumerate() {
+        match (open, c) {
+            (None, '#') => return [layers, vec![(at..usize::MAX, theme::MUTED)]].concat(),
+            (None, '"' | '\'') => open = Some((at, c)),
+            (Some((_, quote)), _) if quote == c => layers.extend(open.take().map(|(start, _)| (start..at + 1, theme::STRING))),
+            _ => {}
+        }
+    }
+    layers
 }
 
 /// `layers` are styles for ranges of characters; without `code_start` the line has no colours.

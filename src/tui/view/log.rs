@@ -24,7 +24,10 @@ pub fn draw(frame: &mut Frame, app: &mut App, area: Rect) {
         block = block.title_bottom(Line::styled(" the build failed ", theme::ERROR).right_aligned());
     }
     let inner = framed(frame, block, area);
-    if findings.is_empty() {
+    if findings.is_empty() && app.is_configuring() {
+        let text = format!("No findings. {} saves the configuration, and puts it in force.", key_of(Command::Save));
+        return draw_lines(frame, paragraph(&text, inner.width, theme::MUTED), inner);
+    } else if findings.is_empty() {
         return draw_lines(frame, nothing_found(app.project(), inner.width), inner);
     }
 

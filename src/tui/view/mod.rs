@@ -10,10 +10,12 @@ mod log;
 mod markdown;
 mod memory;
 mod overlay;
+mod pictures;
 mod plot;
 mod reader;
 mod reduced;
 mod run;
+mod steps;
 mod table;
 mod theme;
 mod widgets;
@@ -27,6 +29,7 @@ pub use memory::LINES_PER_KERNEL;
 
 use super::app::{App, Target};
 use super::commands::Pane;
+use super::run_pane::View;
 use crate::config::Theme;
 use crate::text;
 
@@ -36,6 +39,13 @@ const WIDE: u16 = 120;
 
 pub fn draw(frame: &mut Frame, app: &mut App) {
     app.targets.clear();
+    app.gallery.start_frame();
+    contents(frame, app);
+    app.gallery.end_frame(frame.buffer_mut());
+    finish(frame, app.settings.theme);
+}
+
+fn contents(frame: &mut Frame, app: &mut App) {
     let area = frame.area();
     if area.width < SMALLEST.0 || area.height < SMALLEST.1 {
         return frame.render_widget(Paragraph::new("cltui needs a larger terminal.").wrap(Wrap { trim: true }), area);
@@ -63,7 +73,6 @@ pub fn draw(frame: &mut Frame, app: &mut App) {
     editor::draw_completion(frame, app, body);
     bars::footer(frame, app, footer);
     overlay::draw(frame, app, body);
-    finish(frame, app.settings.theme);
 }
 
 fn panes(app: &App, body: Rect) -> Vec<(Pane, Rect)> {
@@ -87,9 +96,14 @@ fn panes(app: &App, body: Rect) -> Vec<(Pane, Rect)> {
         _ => (body.height / 3).max(8),
     };
     let [editor, lower] = Layout::vertical([Fill(1), Length(lower_height)]).areas(rest);
+    let has_no_results = app.run.view == View::Results && app.project().report().is_some_and(|it| it.outcome.is_none());
     let log_share = match (rest.width, app.project().findings().is_empty()) {
-        (..60, true) => 0,
-        (..60, false) => 100,
+        _ if app.is_configuring() && app.focus != Pane::Run => 100,
+        (..100, true) if app.focus == Pane::Run => 0,
+        (..100, false) if app.focus != Pane::Run && has_no_results => 100,
+        (..60, _) if app.focus == Pane::Run => 0,
+        (..60, true) if app.focus != Pane::Log => 0,
+        (..60, _) => 100,
         (_, true) => 36,
         (_, false) => 54,
     };

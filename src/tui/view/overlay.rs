@@ -111,12 +111,14 @@ fn draw_page(frame: &mut Frame, page: &mut Page, body: Rect) {
     draw_lines(frame, lines[window].iter().map(Line::raw).collect(), inner);
 }
 
-/// An indented line stays indented where it wraps.
+/// An indented line stays indented where it wraps, and a second column stays in its place.
 fn hanging(line: &str, width: usize) -> Vec<String> {
     let indent = line.len() - line.trim_start_matches(' ').len();
     if indent == 0 || line.chars().count() <= width || 3 * indent > width {
         return wrap(line, width);
     }
-    let rows = wrap(&line[indent..], width - indent - 2).into_iter().enumerate();
-    rows.map(|(nth, row)| " ".repeat(if nth == 0 { indent } else { indent + 2 }) + &row).collect()
+    let column = line.trim_end().rfind("  ").map(|gap| gap + 2).filter(|&at| at > indent && 2 * at < width);
+    let (start, later) = column.map_or((indent, indent + 2), |column| (column, line[..column].chars().count()));
+    let rows = wrap(&line[start..], width - later).into_iter().enumerate();
+    rows.map(|(nth, row)| if nth == 0 { line[..start].to_owned() } else { " ".repeat(later) } + &row).collect()
 }

@@ -8,6 +8,7 @@ use ratatui::widgets::{Axis, Chart, Dataset, GraphType};
 
 use super::theme;
 use crate::launch::results::{Grid, Summary};
+use crate::tui::gallery::SHADES;
 
 /// Which of `steps` levels a value is on; `None` where there is no number.
 fn level(value: f64, (low, high): (f64, f64), steps: usize) -> Option<usize> {
@@ -67,7 +68,6 @@ pub fn chart(frame: &mut Frame, buffer: &Summary, area: Rect) {
 
 /// Two pixels to a cell in colour; shades without.
 pub fn heat_map(frame: &mut Frame, grid: &Grid, area: Rect, has_colour: bool) {
-    const SHADES: [char; 5] = [' ', '░', '▒', '▓', '█'];
     let scale = (f64::from(area.width) / grid.width as f64).min(2.0 * f64::from(area.height) / grid.height() as f64);
     let width = ((grid.width as f64 * scale) as u16).max(1).min(area.width);
     let height = ((grid.height() as f64 * scale / 2.0) as u16).max(1).min(area.height);

@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
 use super::widgets::{border, clipped, draw_lines, fitted, framed, highlighted, padded, paragraph, row};
-use super::{bars, memory, plot, theme};
+use super::{bars, memory, pictures, plot, steps, theme};
 use crate::bench::picture;
 use crate::launch::form::{Field, Key, Origin};
 use crate::launch::number::show_element;
@@ -15,6 +15,7 @@ use crate::launch::results::Summary;
 use crate::text;
 use crate::tui::app::{App, Target};
 use crate::tui::commands::{Command, Pane, key_of};
+use crate::tui::gallery::Gallery;
 use crate::tui::run_pane::{self, VIEWS, View};
 use crate::worker::job::{Goal, Report, Status};
 
@@ -22,6 +23,8 @@ use crate::worker::job::{Goal, Report, Status};
 const PICTURE_LABELS: usize = 30;
 
 const LINES_PER_BUFFER: usize = 3;
+const ROOM_BESIDE_PICTURES: u16 = 39;
+const NARROWEST_PICTURE: u16 = 8;
 
 pub fn draw(frame: &mut Frame, app: &mut App, area: Rect) {
     let has_focus = app.focus == Pane::Run;
@@ -45,7 +48,11 @@ pub fn draw(frame: &mut Frame, app: &mut App, area: Rect) {
     }
     match app.run.view {
         View::Launch => form(frame, app, inner),
-        View::Results => results(frame, app, inner),
+        View::Results => {
+            let mut gallery = std::mem::take(&mut app.gallery);
+            results(frame, app, &mut gallery, inner);
+            app.gallery = gallery;
+        }
         View::Output => output(frame, app, inner),
         View::Memory => {
             let count = app.project().facts.memory.len() * memory::LINES_PER_KERNEL;
@@ -91,9 +98,17 @@ fn form(frame: &mut Frame, app: &mut App, area: Rect) {
     }
 }
 
+/// What was launched.
+pub fn subject(report: &Report) -> Option<String> {
+    match report.steps.len() {
+        0 => report.launched.as_ref().map(|launched| format!("{}  {}", launched.kernel, launched.sizes())),
+        count => Some(text::counted(count as u64, "step")),
+    }
+}
+
 fn summary_lines(report: &Report, changes: &[String], Rect { width, height, .. }: Rect) -> Vec<Line<'static>> {
     let (mark, style) = if report.status == Status::Ok { ("✔", theme::GOOD) } else { ("✖", theme::ERROR) };
-    let launched = report.launched.as_ref().map(|launched| format!("  {}  {}", launched.kernel, launched.sizes()));
+    let launched = subject(report).map(|subject| format!("  {subject}"));
     let mut lines = vec![Line::from(vec![
         Span::styled(format!("{mark} {}", report.status), style),
         Span::raw(text::one_line(&launched.unwrap_or_default())),
@@ -104,6 +119,7 @@ fn summary_lines(report: &Report, changes: &[String], Rect { width, height, .. }
             Some(gaps) => Span::styled(format!("  {} unchecked", text::counted(gaps, "site")), theme::WARNING),
         },
     ])];
+    lines.extend(steps::lines(&report.steps, width, usize::from(height / 3).max(2)));
     if let Some(samples) = &report.samples {
         lines.extend(changes.iter().flat_map(|change| paragraph(change, width, theme::ACCENT)));
         lines.extend(paragraph(&samples.summary().unwrap_or_default(), width, theme::STRONG));
@@ -115,6 +131,7 @@ fn summary_lines(report: &Report, changes: &[String], Rect { width, height, .. }
     lines.extend(
         super::widgets::wrap(&times, width.into())
             .iter()
+            .filter(|_| report.steps.is_empty() || height > 8)
             .map(|line| Line::styled(line.replace('\u{a0}', " "), theme::MUTED)),
     );
     let details = report.checked.iter().filter(|_| height > 10);
@@ -145,7 +162,7 @@ pub fn buffer_title(buffer: &Summary) -> Line<'static> {
 }
 
 fn buffer_lines(buffer: &Summary, width: usize) -> [Line<'static>; LINES_PER_BUFFER] {
-    let statistics = buffer.statistics();
+    let statistics = clipped(&buffer.statistics(), width.saturating_sub(2));
     let spark = plot::sparkline(&buffer.plot, width.saturating_sub(statistics.width() + 3).min(48));
     let elements = buffer.head.chunks_exact(buffer.element.size).map(|bytes| show_element(&buffer.element, bytes));
     [
@@ -155,7 +172,7 @@ fn buffer_lines(buffer: &Summary, width: usize) -> [Line<'static>; LINES_PER_BUF
     ]
 }
 
-fn results(frame: &mut Frame, app: &mut App, mut area: Rect) {
+fn results(frame: &mut Frame, app: &mut App, gallery: &mut Gallery, mut area: Rect) {
     let mut cursor = app.run.buffer;
     let Some(report) = app.project().last.as_ref().filter(|last| last.goal >= Goal::Run).map(|last| &last.report)
     else {
@@ -164,10 +181,21 @@ fn results(frame: &mut Frame, app: &mut App, mut area: Rect) {
         return draw_lines(frame, paragraph(&text, area.width, theme::MUTED), area);
     };
     let buffers = run_pane::buffers(Some(report));
-    if let Some(buffer) = buffers.get(cursor.index).filter(|_| area.width >= 90 && area.height >= 8) {
-        let [list, picture] = Layout::horizontal([Fill(3), Fill(2)]).spacing(1).areas(area);
-        plot::picture(frame, buffer, picture, app.settings.has_colour());
-        area = list;
+    if let Some(buffer) = buffers.get(cursor.index) {
+        let (mut shown, has_colour) = (pictures::of(buffer, &buffers), app.settings.has_colour());
+        let [list, side] = Layout::horizontal([Fill(3), Fill(2)]).spacing(1).areas(area);
+        let room = Rect { width: area.width.saturating_sub(ROOM_BESIDE_PICTURES).min(area.width * 3 / 5), ..area };
+        if !shown.is_empty() && room.width >= NARROWEST_PICTURE {
+            if room.width <= 2 * NARROWEST_PICTURE {
+                shown = Vec::from_iter(buffer.picture.iter().map(|picture| (buffer.name.clone(), picture)));
+            }
+            let width = pictures::width(gallery, &shown, room);
+            pictures::draw(frame, gallery, &shown, Rect { x: area.right() - width, width, ..area }, has_colour);
+            area.width -= width + 1;
+        } else if area.width >= 90 && area.height >= 8 && buffer.fields.is_empty() {
+            plot::picture(frame, buffer, side, has_colour);
+            area = list;
+        }
     }
     let summary = summary_lines(report, &app.project().timings.changes, area);
     let [top, list] = Layout::vertical([Length(summary.len() as u16), Fill(1)]).areas(area);

@@ -10,7 +10,7 @@ use crate::launch::write_back;
 use crate::source::file::{self, SourceFile};
 use crate::text;
 use crate::tui::app::App;
-use crate::tui::bench::{Asked, View};
+use crate::tui::bench::{Asked, Timed, View};
 use crate::tui::commands::{Command, key_of};
 use crate::tui::document::Document;
 use crate::tui::overlay::{Matter, Prompt, Purpose, Question};
@@ -29,7 +29,10 @@ impl App {
                 let parts = [Some(candidate.fate.about().to_owned()), time, candidate.reason.as_ref().map(plain)];
                 return Some((candidate.settings.to_string(), text::joined(parts.into_iter().flatten(), "\n\n")));
             }
-            (View::Timing, _) => self.bench.timed.as_ref().and_then(|timed| timed.report.samples.as_ref()?.summary()),
+            (View::Timing, _) => self.bench.timed.as_ref().and_then(|Timed { report, .. }| match &report.samples {
+                Some(samples) => samples.summary(),
+                None => Some(text::joined(&report.steps, "\n")),
+            }),
             (View::Sweep, _) => self.bench.swept.as_ref().map(|swept| export::aligned(&sweep::table(&swept.results))),
             (View::Code, _) => self.bench.code.as_ref().map(|(_, lines)| lines.join("\n")),
             _ => None,

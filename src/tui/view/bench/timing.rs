@@ -10,14 +10,33 @@ use crate::text;
 use crate::tui::app::App;
 use crate::tui::bench::Action;
 use crate::tui::commands::Command;
-use crate::tui::view::theme;
 use crate::tui::view::widgets::{draw_lines, paragraph};
+use crate::tui::view::{run, steps, theme};
+use crate::worker::job::Report;
 
 /// The room that the words beside a line of bars take.
 const LABELS: u16 = 32;
 
 fn bars(samples: &[u64], width: u16) -> impl Iterator<Item = Line<'static>> {
     picture::lines(samples, width.saturating_sub(LABELS).min(100).into()).into_iter().map(Line::raw)
+}
+
+/// Each step is timed on its own. Whether any was.
+fn pipeline(frame: &mut Frame, report: &Report, area: Rect) -> bool {
+    let timed = Vec::from_iter(report.steps.iter().filter_map(|step| Some((step, step.samples.as_ref()?))));
+    let mut lines = paragraph(&run::subject(report).unwrap_or_default(), area.width, theme::HEADING);
+    lines.extend(steps::lines(&report.steps, area.width, area.height.saturating_sub(2).into()));
+    lines.extend(paragraph(&text::joined(report.times(), ", "), area.width, theme::MUTED));
+    for (step, samples) in &timed {
+        let summary = format!("\nStep {}, one launch: {}", step.number, samples.summary().unwrap_or_default());
+        lines.extend(
+            paragraph(&summary, area.width, theme::STRONG).into_iter().chain(bars(&samples.nanoseconds, area.width)),
+        );
+    }
+    if !timed.is_empty() {
+        draw_lines(frame, lines, area);
+    }
+    !timed.is_empty()
 }
 
 /// Whether there was anything to draw.
@@ -32,16 +51,12 @@ pub fn draw(frame: &mut Frame, app: &App, area: Rect) -> bool {
         );
         return true;
     }
-    let Some((timed, samples)) =
-        app.bench.timed.as_ref().and_then(|timed| Some((timed, timed.report.samples.as_ref()?)))
-    else {
-        return false;
-    };
+    let Some(timed) = &app.bench.timed else { return false };
     let (report, rates) = (&timed.report, timed.report.rates(&timed.origin.device));
-    let launched = report.launched.iter().map(|launched| format!("{}  {}", launched.kernel, launched.sizes()));
+    let Some(samples) = &report.samples else { return pipeline(frame, report, area) };
     let measure = format!("The key {}", super::key(Command::Bench(Action::Peak)));
     let parts = [
-        (Vec::from_iter(launched), theme::HEADING),
+        (Vec::from_iter(run::subject(report)), theme::HEADING),
         (Vec::from_iter(samples.summary()), theme::STRONG),
         (app.timing_changes(timed.origin.project).to_vec(), theme::ACCENT),
     ];
