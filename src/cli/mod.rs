@@ -7,6 +7,7 @@ mod check;
 mod client;
 mod code;
 mod compare;
+mod completions;
 mod devices;
 mod doctor;
 mod explain;
