@@ -11,8 +11,8 @@ use ratatui::layout::Size;
 use ratatui::{Frame, Terminal};
 
 use super::Message;
-use crate::platform::signals;
 use super::graphics::{Order, Painter, Stroke};
+use crate::platform::signals;
 
 pub struct Screen {
     // Never dropped: ratatui would print about a cursor that it cannot show on a terminal that has gone.

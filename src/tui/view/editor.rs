@@ -182,7 +182,9 @@ fn toml_colours(line: &str) -> Vec<(Range<usize>, Style)> {
         match (open, c) {
             (None, '#') => return [layers, vec![(at..usize::MAX, theme::MUTED)]].concat(),
             (None, '"' | '\'') => open = Some((at, c)),
-            (Some((_, quote)), _) if quote == c => layers.extend(open.take().map(|(start, _)| (start..at + 1, theme::STRING))),
+            (Some((_, quote)), _) if quote == c => {
+                layers.extend(open.take().map(|(start, _)| (start..at + 1, theme::STRING)))
+            }
             _ => {}
         }
     }

@@ -18,6 +18,8 @@ use crate::tui::commands::{Command, key_of};
 use crate::tui::gallery::Gallery;
 use crate::tui::run_pane::{self, Table};
 
+const PIXEL_GAP: usize = 3;
+
 pub fn draw(frame: &mut Frame, app: &mut App, area: Rect) {
     let (Some(mut table), mut gallery) = (app.run.table.take(), std::mem::take(&mut app.gallery)) else { return };
     let buffers = run_pane::buffers(app.project().report());
@@ -113,7 +115,12 @@ fn rows(table: &mut Table, buffer: &Summary, area: Rect) -> Vec<Line<'static>> {
     if widths.is_empty() {
         return Vec::new();
     }
-    table.per_row = if all.len() == 1 { 1 << (room / widths[0]).max(1).ilog2() } else { 1 };
+    // Several pixels share a row, as scalars do, with a gap before each.
+    let with_gap = widths.iter().sum::<usize>() + PIXEL_GAP;
+    let are_pixels = buffer.picture.is_some() && all.len() > 1 && widths.len() == all.len() && 2 * with_gap <= room;
+    widths[0] += if are_pixels { PIXEL_GAP } else { 0 };
+    let fitting = if all.len() == 1 || are_pixels { room / widths.iter().sum::<usize>() } else { 1 };
+    table.per_row = 1 << fitting.max(1).ilog2();
     table.per_screen = table.per_row * height;
     table.top =
         (table.top / table.per_row).min(buffer.count.div_ceil(table.per_row).saturating_sub(height)) * table.per_row;
@@ -135,7 +142,7 @@ fn rows(table: &mut Table, buffer: &Summary, area: Rect) -> Vec<Line<'static>> {
         let mut line = Line::from(Span::styled(format!("{first:>index_width$}{place:>place_width$}"), theme::MUTED));
         for index in first..visible.end.min(first + table.per_row) {
             let Some(bytes) = table.element(buffer, index) else {
-                line.push_span(Span::styled(format!("{:>1$}", "·", widths[0]), theme::MUTED));
+                line.push_span(Span::styled(format!("{:>1$}", "·", widths.iter().sum()), theme::MUTED));
                 continue;
             };
             for ((scalar, number), &width) in lanes(&buffer.element, bytes).skip(table.left).zip(&widths) {
