@@ -5,12 +5,14 @@
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 
+use base64::Engine;
 use crossterm::cursor::MoveTo;
+use image::DynamicImage;
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Rect, Size};
 use ratatui::widgets::Widget;
 use ratatui_image::Image;
-use ratatui_image::protocol::{Protocol, iterm2::Iterm2, kitty::Kitty, sixel::Sixel};
+use ratatui_image::protocol::{Protocol, iterm2::Iterm2, sixel::Sixel};
 
 use super::Message;
 use super::gallery::{self, Gallery};
@@ -31,6 +33,14 @@ fn protocol_of_terminal() -> Pictures {
         ("wezterm" | "mintty", _) | (_, "iTerm.app" | "WezTerm" | "mintty") => Pictures::Iterm2,
         _ => Pictures::Blocks,
     }
+}
+
+/// ratatui-image places it by special characters, which kitty before 0.28 shows as boxes.
+fn for_kitty(image: &DynamicImage, number: u32) -> String {
+    const CHUNK_BYTES: usize = 3072;
+    let start = format!("\x1b_Ga=T,f=24,C=1,q=2,i={number},s={},v={},m=1;\x1b\\", image.width(), image.height());
+    let chunk = |bytes: &[u8]| format!("\x1b_Gq=2,m=1;{}\x1b\\", base64::engine::general_purpose::STANDARD.encode(bytes));
+    start + &String::from_iter(image.as_bytes().chunks(CHUNK_BYTES).map(chunk)) + "\x1b_Gq=2,m=0;\x1b\\"
 }
 
 #[derive(Clone, PartialEq)]
@@ -56,15 +66,17 @@ impl Order {
             let width = u32::from(area.width) * u32::from(self.cell.width);
             let height = u32::from(area.height) * u32::from(self.cell.height);
             let image = |height: u32| gallery::scaled(picture, width, height);
-            let encoded = match self.protocol {
-                Pictures::Kitty => Kitty::new(image(height), *area, number, false).map(Protocol::Kitty),
-                Pictures::Sixel => Sixel::new(image(height - height % SIXEL_BAND), *area, false).map(Protocol::Sixel),
-                _ => Iterm2::new(image(height), *area, false).map(Protocol::ITerm2),
+            let written = |encoded: Protocol| {
+                let mut cells = Buffer::empty(*area);
+                Image::new(&encoded).render(*area, &mut cells);
+                cells[area.as_position()].symbol().to_owned()
             };
-            let mut cells = Buffer::empty(*area);
-            encoded.iter().for_each(|encoded| Image::new(encoded).render(*area, &mut cells));
-            let starts = area.positions().filter(|&at| cells[at].symbol().starts_with('\x1b'));
-            escapes.extend(starts.map(|at| format!("{}{}", MoveTo(at.x, at.y), cells[at].symbol())));
+            let encoded = match self.protocol {
+                Pictures::Kitty => Ok(for_kitty(&image(height), number)),
+                Pictures::Sixel => Sixel::new(image(height - height % SIXEL_BAND), *area, false).map(Protocol::Sixel).map(written),
+                _ => Iterm2::new(image(height), *area, false).map(Protocol::ITerm2).map(written),
+            };
+            escapes.extend(encoded.map(|encoded| format!("{}{encoded}", MoveTo(area.x, area.y))));
         }
         escapes
     }
