@@ -39,7 +39,8 @@ fn protocol_of_terminal() -> Pictures {
 fn for_kitty(image: &DynamicImage, number: u32) -> String {
     const CHUNK_BYTES: usize = 3072;
     let start = format!("\x1b_Ga=T,f=24,C=1,q=2,i={number},s={},v={},m=1;\x1b\\", image.width(), image.height());
-    let chunk = |bytes: &[u8]| format!("\x1b_Gq=2,m=1;{}\x1b\\", base64::engine::general_purpose::STANDARD.encode(bytes));
+    let chunk =
+        |bytes: &[u8]| format!("\x1b_Gq=2,m=1;{}\x1b\\", base64::engine::general_purpose::STANDARD.encode(bytes));
     start + &String::from_iter(image.as_bytes().chunks(CHUNK_BYTES).map(chunk)) + "\x1b_Gq=2,m=0;\x1b\\"
 }
 
@@ -73,7 +74,9 @@ impl Order {
             };
             let encoded = match self.protocol {
                 Pictures::Kitty => Ok(for_kitty(&image(height), number)),
-                Pictures::Sixel => Sixel::new(image(height - height % SIXEL_BAND), *area, false).map(Protocol::Sixel).map(written),
+                Pictures::Sixel => {
+                    Sixel::new(image(height - height % SIXEL_BAND), *area, false).map(Protocol::Sixel).map(written)
+                }
                 _ => Iterm2::new(image(height), *area, false).map(Protocol::ITerm2).map(written),
             };
             escapes.extend(encoded.map(|encoded| format!("{}{encoded}", MoveTo(area.x, area.y))));

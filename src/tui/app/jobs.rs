@@ -187,7 +187,10 @@ impl App {
                 let id = self.jobs.worker.submit(Job::Work(Box::new(work)));
                 self.jobs.checking = Some((id, self.document().project, self.project().revision));
             }
-            Some(Err(finding)) => self.project_mut().live = vec![finding],
+            Some(Err(finding)) => {
+                let project = self.project_mut();
+                (project.live, project.checked_revision) = (vec![finding], Some(project.revision));
+            }
         }
     }
 
