@@ -58,7 +58,7 @@ pub fn byte_of_char(line: &str, index: usize) -> usize {
 
 /// How many characters start before a byte offset.
 pub fn chars_before(line: &str, byte: usize) -> usize {
-    line.char_indices().take_while(|&(at, _)| at < byte).count()
+    line[..(byte..line.len()).find(|&at| line.is_char_boundary(at)).unwrap_or(line.len())].chars().count()
 }
 
 pub fn shortened(text: &str, most_chars: usize) -> Cow<'_, str> {

@@ -1,5 +1,7 @@
 //! The snapshot format, which is the JSON of `cltui devices`.
 
+use std::collections::HashMap;
+
 use serde::Deserialize;
 use serde_json::{Map, Value as Json, json};
 
@@ -84,15 +86,16 @@ pub fn from_json(text: &str) -> Result<Vec<Platform>, String> {
     let listed =
         |stored: &StoredPlatform| Ok(Platform { properties: properties_of(&stored.properties)?, devices: Vec::new() });
     let mut platforms: Vec<Platform> = snapshot.platforms.iter().map(listed).collect::<Result<_, String>>()?;
+    let homes = snapshot.platforms.iter().enumerate().rev();
+    let homes: HashMap<_, _> = homes.flat_map(|(at, own)| own.devices.iter().map(move |id| (id, at))).collect();
     for stored in snapshot.devices {
-        let home =
-            snapshot.platforms.iter().position(|platform| platform.devices.contains(&stored.id)).unwrap_or_else(|| {
-                platforms.push(Platform {
-                    properties: named(Properties::default(), "CL_PLATFORM_NAME", &stored.platform),
-                    devices: Vec::new(),
-                });
-                platforms.len() - 1
+        let home = homes.get(&stored.id).copied().unwrap_or_else(|| {
+            platforms.push(Platform {
+                properties: named(Properties::default(), "CL_PLATFORM_NAME", &stored.platform),
+                devices: Vec::new(),
             });
+            platforms.len() - 1
+        });
         let properties = named(properties_of(&stored.properties)?, "CL_DEVICE_NAME", &stored.name);
         platforms[home].devices.push(Device {
             id: DeviceId::parse(&stored.id).unwrap_or_default(),

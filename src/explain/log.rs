@@ -9,6 +9,8 @@ use super::messages;
 use crate::finding::{Finding, Place, Severity};
 use crate::{limits, text};
 
+const MESSAGE_CHARS: usize = 1000;
+
 /// Where a log says that something is.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Position {
@@ -141,7 +143,13 @@ pub(super) fn parse_line(mut line: &str) -> Option<Message> {
     };
     // PoCL renames the built-in functions.
     let text = found["text"].trim().replace("'_cl_", "'");
-    Some(Message { severity, position, text: text::shortened(&text, 1000).into_owned(), source, notes: Vec::new() })
+    Some(Message {
+        severity,
+        position,
+        text: text::shortened(&text, MESSAGE_CHARS).into_owned(),
+        source,
+        notes: Vec::new(),
+    })
 }
 
 /// The errors and warnings of a log, without its noise.
@@ -157,7 +165,7 @@ pub fn parse(log: &str) -> Vec<Message> {
             }
             // AMD's older front end wraps its messages, with this indent.
             (None, Some(last)) if may_continue && line.len() - line.trim_start().len() == 10 => {
-                last.text += &format!(" {}", line.trim())
+                last.text = text::shortened(&format!("{} {}", last.text, line.trim()), MESSAGE_CHARS).into_owned()
             }
             _ => may_continue = false,
         }

@@ -34,7 +34,7 @@ proptest! {
     fn a_dump_reads_the_same_when_pasted_and_makes_a_snapshot_that_opens(text in damaged(dumps())) {
         let Some(read) = dump::read(&text) else { return Ok(()) };
         let mut json = snapshot::to_json(&read.platforms);
-        prop_assume!(!text.contains(['\r', '\x1b']));
+        if text.contains(['\r', '\x1b']) { return Ok(()); }
         prop_assert_eq!(described(&pasted(&text)), Some(json.clone().into()));
         json.insert("schema".to_owned(), 1.into());
         let reopened = snapshot::from_json(&serde_json::Value::from(json).to_string()).unwrap();
@@ -49,7 +49,7 @@ proptest! {
         prop_assert!(findings.iter().filter_map(|finding| finding.place.as_ref()).all(|at| at.line > 0 && at.column > 0));
         prop_assert!(!log::essence(&text).contains('\n'));
         prop_assert!(oclgrind::findings(&text, 3, &|_, _, _| None).len() <= limits::FINDINGS_PER_LOG);
-        prop_assume!(!text.contains(['\r', '\x1b']));
+        if text.contains(['\r', '\x1b']) { return Ok(()); }
         prop_assert_eq!(report::explain(&pasted(&text)), findings);
     }
 

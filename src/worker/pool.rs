@@ -73,7 +73,13 @@ impl Pool {
     }
 
     pub fn remember_probe(&self, probe: Probe, macros: Macros) {
-        self.state().probes.insert(probe, macros);
+        // Each keystroke in an `#if` asks for other names.
+        const MOST: usize = 256;
+        let probes = &mut self.state().probes;
+        if probes.len() == MOST {
+            probes.clear();
+        }
+        probes.insert(probe, macros);
     }
 
     pub fn library(&self, device: DeviceId) -> Option<String> {

@@ -76,8 +76,9 @@ impl<'u> Converter<'u> {
         }
     }
 
-    /// Asks clang only where the answer can be yes, which keeps this linear.
+    /// Asks clang only where the answer can be yes, and the text is short, which keeps this linear.
     fn constant(&self, cursor: Cursor, node: &Node) -> Option<i128> {
+        const LONGEST: usize = 4096;
         let ty = self.tree.type_of(node);
         let is_integer =
             matches!(ty.shape, Shape::Bool) || matches!(ty.shape, Shape::Scalar(scalar) if !scalar.is_float());
@@ -92,7 +93,7 @@ impl<'u> Converter<'u> {
             | Kind::Parenthesised => node.children.iter().all(|child| child.constant.is_some()),
             _ => false,
         };
-        (is_integer && may_be_constant).then(|| cursor.integer())?
+        (is_integer && may_be_constant && node.span.range().len() <= LONGEST).then(|| cursor.integer())?
     }
 
     fn kind(&mut self, cursor: Cursor<'u>, operands: &[Cursor<'u>], node: &mut Node) -> Kind {

@@ -107,6 +107,8 @@ struct Walk<'a, 't> {
     summaries: &'a [Summary<'t>],
     summary: Summary<'t>,
     variables: Variables,
+    /// What each change replaced, so that a branch costs only what it changes.
+    replaced: Vec<(VariableId, Dependence)>,
     branch: Dependence,
     returned: Dependence,
     broke: Dependence,
@@ -142,6 +144,7 @@ fn summarise_one<'t>(tree: &'t Tree, function: &'t Function, summaries: &[Summar
             summaries,
             summary: Summary::default(),
             variables,
+            replaced: Vec::new(),
             branch,
             returned,
             broke,
@@ -174,33 +177,55 @@ impl<'t> Walk<'_, 't> {
         nodes.iter().fold(Dependence::default(), |all, node| all.join(self.visit(node)))
     }
 
-    fn set(&mut self, id: VariableId, dependence: Dependence) {
+    fn get(&self, id: VariableId) -> Dependence {
+        self.variables.get(&id).copied().unwrap_or_default()
+    }
+
+    fn replace(&mut self, id: VariableId, dependence: Dependence) -> Dependence {
         match dependence.is_none() {
             true => self.variables.remove(&id),
             false => self.variables.insert(id, Dependence { cause: None, ..dependence }),
-        };
+        }
+        .unwrap_or_default()
+    }
+
+    fn set(&mut self, id: VariableId, dependence: Dependence) {
+        let earlier = self.replace(id, dependence);
+        self.replaced.extend((earlier != dependence).then_some((id, earlier)));
+    }
+
+    fn absorb(&mut self, other: &Variables) {
+        other.iter().for_each(|(&id, &dependence)| self.set(id, self.get(id).join(dependence)));
+    }
+
+    /// Takes back every change but the first `kept`, and gives what they had come to.
+    fn rewind(&mut self, kept: usize) -> Variables {
+        let mut changed = Variables::new();
+        for (id, earlier) in self.replaced.split_off(kept).into_iter().rev() {
+            changed.entry(id).or_insert(self.replace(id, earlier));
+        }
+        changed
     }
 
     /// Each of `arms` may or may not run.
     fn branches(&mut self, condition: &'t Node, arms: &'t [Node]) -> Dependence {
         let (outer, mut result) = (self.branch, self.condition(condition));
-        let before = self.variables.clone();
-        let mut after = if arms.len() == 1 && condition.constant.is_none_or(|value| value == 0) {
-            before.clone()
-        } else {
-            Variables::new()
-        };
+        let may_skip = arms.len() == 1 && condition.constant.is_none_or(|value| value == 0);
+        let (kept, mut ends) = (self.replaced.len(), Vec::from_iter(may_skip.then(Variables::new)));
         self.branch = outer.join(result);
         for (_, arm) in arms
             .iter()
             .enumerate()
             .filter(|(at, _)| arms.len() == 1 || condition.constant.is_none_or(|value| (value == 0) == (*at == 1)))
         {
-            self.variables.clone_from(&before);
             result = result.join(self.visit(arm));
-            merge(&mut after, &self.variables);
+            ends.push(self.rewind(kept));
         }
-        (self.branch, self.variables) = (outer, after);
+        let at_end = |end: &Variables, id: VariableId| end.get(&id).copied().unwrap_or_else(|| self.get(id));
+        let joined = |id| ends.iter().fold(Dependence::default(), |all, end| all.join(at_end(end, id)));
+        let after: Variables = ends.iter().flat_map(Variables::keys).map(|&id| (id, joined(id))).collect();
+        after.into_iter().for_each(|(id, dependence)| self.set(id, dependence));
+        self.branch = outer;
         result
     }
 
@@ -209,19 +234,20 @@ impl<'t> Walk<'_, 't> {
         self.visit(start);
         let carried = self.loops.get(&std::ptr::from_ref(node)).cloned().unwrap_or_default();
         let outer = (self.branch, self.broke, self.continued, std::mem::take(&mut self.at_jumps));
-        merge(&mut self.variables, &carried.variables);
+        self.absorb(&carried.variables);
         // A stride of the group's size gives every work-item the same count, if the bound is a multiple of it.
         let is_strided = step.walk().any(|part| matches!(part.kind, Kind::Assign(_)))
             && step.children.last().is_some_and(|by| by.constant.is_none_or(|by| by > 2));
         let mut tested = if tests_first { self.condition(test) } else { Dependence::default() };
-        let mut after = self.variables.clone();
+        let skipped = self.variables.clone();
         let doubt = |tested: Dependence| if is_strided { tested.doubted() } else { tested };
         self.branch = self.control().join(carried.control).join(doubt(tested));
         (self.broke, self.continued) = Default::default();
         let step_control = self.branch.doubted().join(outer.0);
         self.visit(body);
         self.continued = Dependence::default();
-        merge(&mut self.variables, &std::mem::take(&mut self.at_jumps));
+        let at_jumps = std::mem::take(&mut self.at_jumps);
+        self.absorb(&at_jumps);
         // Those still in the loop step its counter together.
         self.branch = step_control;
         self.visit(step);
@@ -235,8 +261,7 @@ impl<'t> Walk<'_, 't> {
         merge(&mut next.variables, &self.variables);
         self.is_settled &= next == carried;
         self.loops.insert(node, next);
-        merge(&mut after, &self.variables);
-        self.variables = after;
+        self.absorb(&skipped);
         (self.branch, self.broke, self.continued, self.at_jumps) = outer;
     }
 
@@ -319,7 +344,7 @@ impl<'t> Walk<'_, 't> {
         match (&node.kind, node.children.as_slice()) {
             _ if node.constant.is_some() => return nothing,
             (Kind::Variable(id), _) => {
-                let own = self.variables.get(id).copied().unwrap_or_default();
+                let own = self.get(*id);
                 return if self.may_change_unseen(*id) { own.join(Dependence::at(Level::Maybe)) } else { own };
             }
             (Kind::Declare(id), value) => {
@@ -334,8 +359,8 @@ impl<'t> Walk<'_, 't> {
             (Kind::Switch, [condition, body @ ..]) => {
                 let outer = (self.broke, self.variables.clone());
                 self.branches(condition, body);
-                merge(&mut self.variables, &outer.1);
-                merge(&mut self.variables, &self.at_jumps);
+                self.absorb(&outer.1);
+                self.absorb(&self.at_jumps.clone());
                 self.broke = outer.0;
             }
             (Kind::Loop { tests_first }, _) => self.repeat(node, *tests_first),
