@@ -5,6 +5,10 @@ use std::time::Duration;
 /// One source file, and a whole program with its headers.
 pub const SOURCE_BYTES: u64 = 32 << 20;
 pub const HEADERS: usize = 1_000;
+/// Clang's own limit, which every driver that is built on it shares.
+pub const INCLUDE_DEPTH: usize = 199;
+/// In one expression of a kernel.
+pub const SOURCE_OPERATORS: usize = 50_000;
 pub const EXPRESSION_DEPTH: usize = 64;
 /// What is kept of a build log, and of each stream that a driver prints to.
 pub const OUTPUT_BYTES: usize = 1 << 20;

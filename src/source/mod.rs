@@ -10,6 +10,7 @@ pub mod file;
 pub mod flow;
 pub mod growth;
 pub mod lexer;
+mod nesting;
 pub mod options;
 pub mod outline;
 pub mod program;

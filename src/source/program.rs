@@ -12,8 +12,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::file::{SourceFile, too_large};
-use super::lexer;
 use super::options::Options;
+use super::{lexer, nesting};
 use crate::finding::{Finding, Place};
 use crate::limits;
 
@@ -90,12 +90,13 @@ impl Program {
     pub fn assemble(files: Vec<SourceFile>, options: Options, unsaved: Unsaved) -> Result<Self, Finding> {
         let mut program = Self { joined: files.len(), files, options, ..Self::default() };
         let mut known = HashMap::new();
-        let mut total_bytes = 0;
+        let (mut total_bytes, mut depths) = (0, vec![0; program.joined]);
         while let Some(file) = program.files.get(program.includes.len()).cloned() {
             total_bytes += file.text.len() as u64;
             if total_bytes > limits::SOURCE_BYTES {
                 return Err(too_large("the program, with its headers,"));
             }
+            nesting::check(&file)?;
             let Some(spans) = named_includes(&file.text) else {
                 return Ok(program.with_headers_on_disk());
             };
@@ -104,6 +105,12 @@ impl Program {
                 let name = &file.text[span.start + 1..span.end - 1];
                 let header = program.load_header(name, &file, &mut known, unsaved);
                 let header = header.map_err(|finding| finding.at(file.place(span.clone())))?;
+                depths.resize(program.files.len(), depths[program.includes.len()] + 1);
+                if depths.last() > Some(&limits::INCLUDE_DEPTH) {
+                    let message =
+                        format!("headers include each other deeper than the limit of {}", limits::INCLUDE_DEPTH);
+                    return Err(Finding::bad_input(message).at(file.place(span)));
+                }
                 includes.extend(header.map(|header| (span, header)));
             }
             program.includes.push(includes);

@@ -18,6 +18,7 @@ mod hosts;
 mod images;
 mod imported;
 mod launches;
+mod limits;
 mod manual;
 mod pipelines;
 mod random_keys;
