@@ -66,7 +66,7 @@ impl Matrix {
         let worst = self
             .differences(id)
             .filter(|difference| difference.unequal > 0)
-            .map(|difference| difference.largest_ulp.unwrap_or(0))
+            .map(|difference| difference.largest_ulp)
             .max();
         match (differing, worst) {
             _ if self.agreement.as_ref().is_some_and(|agreement| agreement.reference == Some(id)) => {
@@ -74,7 +74,8 @@ impl Matrix {
             }
             _ if self.differences(id).next().is_none() => String::new(),
             (0, None) => "identical".to_owned(),
-            (0, Some(ulp)) => format!("within {ulp} ULP"),
+            (0, Some(None)) => "within 1 level".to_owned(),
+            (0, Some(Some(ulp))) => format!("within {ulp} ULP"),
             _ => format!("{differing} differ"),
         }
     }

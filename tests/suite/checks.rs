@@ -70,7 +70,9 @@ fn the_numbers_suggest_the_cause() {
     let guarded = "kernel void k(global float *a, int n) { int i = get_global_id(0); if (i < n) a[i] = 1; }";
     let rows = "kernel void k(global float *a, int w) { a[get_global_id(1) * w + get_global_id(0)] = 1; }";
     let points = "kernel void k(global float *a) { ((global float3 *)a)[get_global_id(0)] = 1; }";
+    let tile = "kernel void k(local int *tile) { tile[get_local_id(0)] = 1; }";
     for (source, flags, words) in [
+        (tile, "--global 64 --local 16 --arg tile=local(4)", ["A work-group has 16 work-items", "room for 4"]),
         (
             by_id,
             "--global 1024 --local 64 --arg a=zeros(1000) --arg n=1",
