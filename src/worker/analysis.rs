@@ -120,8 +120,10 @@ pub(super) fn reconcile(own: &mut Vec<Finding>, from_driver: Vec<Finding>, has_b
     for finding in from_driver {
         let tells_it_better = |known: &&mut Finding| match &finding.place {
             Some(place) => {
-                let is_near = known.is_on_line_of(&finding) || finding.rule.is_general() && mends_line(known, place);
-                is_near && (known.rule == finding.rule || known.severity <= finding.severity)
+                let is_mended = known.is_disputable && finding.rule.is_general() && mends_line(known, place);
+                is_mended
+                    || known.is_on_line_of(&finding)
+                        && (known.rule == finding.rule || known.severity <= finding.severity)
             }
             None => {
                 known.rule == finding.rule && !finding.rule.is_general()

@@ -36,8 +36,18 @@ fn read_text(mut file: Opened) -> anyhow::Result<String> {
     decode(&bytes, "it").map_err(|finding| anyhow!(finding.message))
 }
 
+/// What a spreadsheet or a script writes for a value that it lacks: `#DIV/0!`, `NA`.
+fn is_missing(cell: &str) -> bool {
+    let is_error = |name: &str| name.len() > 1 && name.chars().all(|c| c.is_uppercase() || "/0!?".contains(c));
+    cell.strip_prefix('#').is_some_and(is_error)
+        || ["n/a", "na", "null", "none", "-"].iter().any(|word| cell.eq_ignore_ascii_case(word))
+}
+
 fn is_row(line: &str) -> bool {
-    !line.trim_start().starts_with('#') && line.contains(|c: char| !c.is_whitespace() && !",;".contains(c))
+    let line = line.trim_start();
+    let is_comment =
+        line.starts_with('#') && !line.split([',', ';', '\t']).next().is_some_and(|cell| is_missing(cell.trim()));
+    !is_comment && !line.starts_with("sep=") && line.contains(|c: char| !c.is_whitespace() && !",;".contains(c))
 }
 
 fn split_outside_quotes(line: &str, separator: char) -> impl Iterator<Item = &str> {
@@ -70,16 +80,39 @@ pub fn is_number(cell: &str) -> bool {
     parse(cell, Scalar::Double).is_ok()
 }
 
-/// The digits on either side of the only comma.
-fn around_comma(text: &str) -> Option<(&str, &str)> {
+/// The digits on either side of the only `mark`.
+fn around(text: &str, mark: char) -> Option<(&str, &str)> {
     let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
-    let parts = text.trim().trim_start_matches(['-', '+', '−']).split_once(',');
+    let parts = text.trim().trim_start_matches(['-', '+', '−']).split_once(mark);
     parts.filter(|(whole, rest)| is_digits(whole) && is_digits(rest))
+}
+
+/// What the cells with a comma, or those with a point, have in common.
+struct Mark<'a> {
+    mark: char,
+    /// With its line.
+    first: Option<(usize, &'a str)>,
+    cells: u64,
+    may_be_thousands: bool,
+}
+
+impl<'a> Mark<'a> {
+    fn new(mark: char, may_be_thousands: bool) -> Self {
+        Self { mark, first: None, cells: 0, may_be_thousands }
+    }
+
+    fn add(&mut self, line: usize, cell: &'a str) {
+        if cell.contains(self.mark) {
+            (self.first, self.cells) = (self.first.or(Some((line, cell))), self.cells + 1);
+            self.may_be_thousands &= around(cell, self.mark)
+                .is_some_and(|(whole, rest)| whole.len() <= 3 && !whole.starts_with('0') && rest.len() == 3);
+        }
+    }
 }
 
 fn is_header(line: &str, separator: char) -> bool {
     let starts_as_number = |cell: &str| cell.trim_start_matches(['-', '+', '−', '.']).starts_with(char::is_numeric);
-    let is_name = |cell: &str| !cell.is_empty() && !starts_as_number(cell) && !is_number(cell);
+    let is_name = |cell: &str| !cell.is_empty() && !starts_as_number(cell) && !is_number(cell) && !is_missing(cell);
     cells(line, separator).any(is_name) && !cells(line, separator).any(|cell| starts_as_number(cell) && is_number(cell))
 }
 
@@ -94,7 +127,7 @@ impl Layout {
         let separator = separator.unwrap_or(if splits(first, ',') { ',' } else { ' ' });
         let mut layout = Self { separator, ..Self::default() };
         let counts_columns = || cells(first, separator).skip(1).zip(0..).all(|(cell, nth)| cell.parse() == Ok(nth));
-        let is_unnamed = cells(first, separator).next() == Some("");
+        let is_unnamed = cells(first, separator).next() == Some("") && splits(first, separator);
         if is_header(first, separator) || is_unnamed && counts_columns() {
             let names = cells(first, separator).skip(usize::from(is_unnamed));
             layout.header = names.take(COLUMNS_NAMED).map(str::to_owned).collect();
@@ -113,23 +146,22 @@ impl Layout {
         layout.may_be_decimals = layout.separator == ',' && layout.header.is_empty();
         // A name may hold spaces, so there the header does not tell the number of columns.
         layout.columns = if layout.separator == ' ' { 0 } else { layout.header.len() };
-        let (mut with_point, mut with_comma, mut may_be_thousands) = (None, None, layout.separator != ';');
+        // Semicolons come from where the comma is decimal, and the point marks thousands.
+        let (mut commas, mut points) =
+            (Mark::new(',', layout.separator != ';'), Mark::new('.', layout.separator == ';'));
         for (line, number) in text.lines().zip(1..).skip(layout.header_line).filter(|(line, _)| is_row(line)) {
             let mut columns = 0;
             for cell in layout.numbers(line) {
                 columns += 1;
                 ensure!(!cell.is_empty(), "line {number}, column {columns} is empty");
-                ensure!(
-                    is_number(cell),
-                    "line {number}, column {columns}: `{}` is not a number",
-                    text::shortened(cell, 40)
-                );
-                with_point = with_point.or(cell.contains('.').then_some(number));
-                if cell.contains(',') {
-                    with_comma = with_comma.or(Some((number, cell)));
-                    may_be_thousands &= around_comma(cell)
-                        .is_some_and(|(whole, rest)| whole.len() <= 3 && !whole.starts_with('0') && rest.len() == 3);
+                if !is_number(cell) {
+                    let is_title = layout.rows == 0 && is_header(line, layout.separator);
+                    let hint =
+                        if is_title { "; only one line may name the columns, so put # before the others" } else { "" };
+                    bail!("line {number}, column {columns}: `{}` is not a number{hint}", text::shortened(cell, 40));
                 }
+                commas.add(number, cell);
+                points.add(number, cell);
             }
             if layout.columns == 0 {
                 layout.columns = columns;
@@ -140,22 +172,29 @@ impl Layout {
                     "line {number} has {}, but those before it have {}{}",
                     text::counted(columns as u64, "column"),
                     layout.columns,
-                    if line.contains(',') && layout.separator == ',' || layout.may_be_decimals { hint } else { "" }
+                    if layout.separator == ',' && layout.header.is_empty() { hint } else { "" }
                 );
             }
-            layout.may_be_decimals &= around_comma(line).is_some();
+            layout.may_be_decimals &= around(line, ',').is_some();
             layout.rows += 1;
         }
-        match (with_comma, with_point) {
+        match (commas.first, points.first) {
             _ if layout.rows == 0 => bail!("it holds no numbers"),
-            (Some((comma, _)), Some(point)) => {
+            (Some((comma, _)), Some((point, _))) => {
                 bail!(
                     "line {comma} has a decimal comma and line {point} a decimal point; save it without thousands separators"
                 )
             }
-            (Some((line, cell)), _) if may_be_thousands => bail!(
+            (Some((line, cell)), _) if commas.may_be_thousands => bail!(
                 "line {line}: the comma in `{cell}` may be decimal, or may mark thousands; save it with decimal points and no thousands separators"
             ),
+            (_, Some((line, cell)))
+                if points.may_be_thousands && points.cells < layout.rows * layout.columns as u64 =>
+            {
+                bail!(
+                    "line {line}: the point in `{cell}` may be decimal, or may mark thousands; save it with commas between the columns, or without thousands separators"
+                )
+            }
             _ => Ok(layout),
         }
     }
@@ -170,7 +209,7 @@ impl Layout {
                 "each comma may be decimal, or may separate two numbers; add a first line that names the columns, such as `a` or `a,b`"
                     .to_owned(),
             ),
-            lanes if !self.header.is_empty() && self.columns > 1 && self.columns % lanes.len() != 0 => {
+            lanes if self.columns > 1 && (self.columns <= 4 && self.rows > 1 || !self.header.is_empty()) && self.columns % lanes.len() != 0 => {
                 Err(format!("a row has {} numbers, but {} has {}", self.columns, element.name, lanes.len()))
             }
             _ => self.order(element).and_then(|_| whole_elements(self.rows * self.columns as u64, element)),

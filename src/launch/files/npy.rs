@@ -129,6 +129,16 @@ impl Layout {
 
     pub fn count(&self, element: &Element) -> Result<u64, String> {
         let (columns, lanes) = (self.columns.len(), element.lanes.len());
+        // Pixels of three numbers would otherwise run on into elements of four.
+        if let [_, .., last @ 2..=4] = self.shape[..] {
+            let mut sizes = self.shape.iter().rev().scan(columns as u64, |size, &length| {
+                *size = size.saturating_mul(length);
+                Some(*size)
+            });
+            if !(last * columns as u64).is_multiple_of(lanes as u64) && !sizes.any(|size| size == lanes as u64) {
+                return Err(format!("the last axis has {last} items, but {} has {lanes} numbers", element.name));
+            }
+        }
         match !self.columns[0].field.is_empty() && columns % lanes != 0 {
             true => Err(format!(
                 "a record has {}, but {} has {lanes}",

@@ -19,6 +19,7 @@ fn a_table_is_read_however_it_was_saved() {
         "\"a, b\",\"c\"\n\"1,5\",\"-2\"\n\"3\",\"4\"\n",
         "# from numpy.savetxt\n1.5e+00 -2.0e+00\n  3   4\n",
         ",0,1\n0,1.5,-2\n1,3,4\n",
+        "sep=;\nx;y\n1,5;-2\n3;4\n",
         "Y,X\n-2,1.5\n4,3\n",
     ] {
         assert_eq!(read("a.csv", table, "float2").head("a"), [1.5, -2.0, 3.0, 4.0], "{table}");
@@ -34,6 +35,12 @@ fn a_table_with_a_fault_or_two_readings_is_refused_with_the_cause() {
         ("1,2,3\n4,,6\n", "int", 2, "line 2, column 2 is empty"),
         ("a\n1\nn/a\n", "int", 2, "line 3, column 1: `n/a`"),
         ("1\n300\n", "uchar", 2, "line 2: 300 does not fit"),
+        ("n/a\n1\n", "int", 2, "line 1, column 1: `n/a`"),
+        ("\"\"\n1\n", "int", 2, "line 1, column 1 is empty"),
+        ("1,2\n#DIV/0!,4\n", "int", 2, "line 2, column 1: `#DIV/0!`"),
+        ("a;b\n1;3.000\n", "int", 2, "may mark thousands"),
+        ("Results\n\na,b\n1,2\n", "int", 2, "put # before"),
+        ("1,2,3\n1,2,3\n1,2,3\n1,2,3\n", "int4", 1, "a row has 3 numbers"),
         ("a,b\n", "int", 2, "no numbers"),
         ("mass,b,c,d\n1,2,3,4\n", "Body", 1, "`mass` is in the place of `id`"),
     ] {
@@ -80,6 +87,11 @@ fn a_damaged_file_is_refused_with_the_cause() {
     ] {
         read(name, contents, "float").assert_finding(2, "bad-input", &[name, cause]);
     }
+    read("a.npy", npy("'<f4'", false, "(4, 4, 3)", &[0; 192]), "float4").assert_finding(
+        1,
+        "argument-mismatch",
+        &["last axis has 3"],
+    );
     read("a.raw", [0; 5], "float").assert_finding(1, "argument-mismatch", &["5 bytes"]);
 }
 

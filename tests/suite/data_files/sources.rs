@@ -72,8 +72,22 @@ fn text_from_a_web_page_gets_one_finding_and_a_mend() {
         machine.json(&["check", "--fix", "k.cl"]).assert_clean();
         assert_eq!(machine.read("k.cl"), clean);
     }
+    let accepted = simulator().run(&clean.replace("    ", "\u{a0}"), &[]);
+    assert_eq!(
+        (accepted.assert_finding(0, "not-opencl-c", &[])["line"].clone(), accepted.findings().len()),
+        (9.into(), 1)
+    );
     let prose = format!("#if 0\nIt’s “unused” – for now.\n#endif\n{}", clean.replace(" cltui", "\u{a0}cltui"));
     assert_eq!(machine.run(&prose, &[]).assert_clean().run()["printf"], "it’s -3\n");
+}
+
+#[test]
+fn the_session_mends_a_pasted_launch_block() {
+    let machine = Machine::without_drivers();
+    machine.write("k.cl", CLEAN.replace("\"zeros(2)\"", "“zeros(2)”"));
+    let mut terminal = Terminal::sized(&machine, &["k.cl"], 120, 40);
+    terminal.sees("curly quote").press(&ctrl('l')).sees("\"zeros(2)\"").press(&ctrl('s')).sees("Saved");
+    assert_eq!(machine.read("k.cl"), CLEAN);
 }
 
 #[test]
