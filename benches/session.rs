@@ -69,6 +69,30 @@ fn typing_idling_and_memory(machine: &Machine) {
     );
 }
 
+fn scrolling_a_gibibyte(machine: &Machine) {
+    const COUNT: u64 = 1 << 28;
+    machine
+        .write("k.cl", "kernel void k(global uint *out) { out[get_global_id(0)] = 4000000000u - get_global_id(0); }");
+    let (global, out) = (COUNT.to_string(), format!("out=zeros({COUNT})"));
+    let flags = ["k.cl", "--device", "pocl", "--timeout", "60", "--global", &global, "--arg", &out];
+    let mut terminal = Terminal::sized(machine, &flags, 200, 50);
+    terminal.press(F5).sees("✔ ok").press("\x1b4\r").sees("buffer 1 of 1");
+    let value = |index: u64| format!(" {} ", 4_000_000_000 - index);
+    let first_row = |terminal: &Terminal| terminal.text().lines().nth(4)?[3..].split_whitespace().next()?.parse().ok();
+    let to_the_end = |_| {
+        terminal.press("\x1b[H").sees(&value(0));
+        terminal.press(&ctrl('g')).press("123456784\r").sees(&value(123_456_784));
+        timed(|| _ = terminal.press("\x1b[F").sees(&value(COUNT - 1)))
+    };
+    report("End in the table of a 1 GiB buffer", (0..50).map(to_the_end).collect());
+    terminal.press("\x1b[H").sees(&value(0)).press("\x1b[6~").until("a page", |it| first_row(it) > Some(0u64));
+    while terminal.receive(Duration::from_millis(200)) {}
+    let page = first_row(&terminal).unwrap();
+    let page_down = |nth: u64| timed(|| _ = terminal.press("\x1b[6~").sees(&value((nth + 1) * page - 1)));
+    report("PageDown in it", (2..502).map(page_down).collect());
+    println!("peak resident memory of the interface process: {} KiB", status_kib(&terminal, "VmHWM:"));
+}
+
 /// With the machine's own vendors folder: Intel's platform vanishes from clinfo if it is loaded in another order.
 fn devices_beside_clinfo() {
     let output = |program: &str, args: &[&str]| {
@@ -88,5 +112,6 @@ fn main() {
     first_frame("these drivers", &machine);
     first_frame("a driver that hangs", &Machine::with_pocl().with_faulty_driver("hang()"));
     typing_idling_and_memory(&machine);
+    scrolling_a_gibibyte(&machine);
     devices_beside_clinfo();
 }

@@ -24,6 +24,7 @@ mod pipelines;
 mod random_keys;
 mod release;
 mod reports;
+mod results;
 mod rules;
 mod session;
 mod tune;

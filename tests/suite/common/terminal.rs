@@ -97,6 +97,14 @@ impl Terminal {
         self.master.resize(PtySize { rows, cols, ..Default::default() }).unwrap();
     }
 
+    /// As a terminal does that tells the size of its cells.
+    pub fn report_pixels(&mut self, width: u16, height: u16) {
+        let size = self.master.get_size().unwrap();
+        self.master
+            .resize(PtySize { pixel_width: size.cols * width, pixel_height: size.rows * height, ..size })
+            .unwrap();
+    }
+
     pub fn process_id(&self) -> u32 {
         self.child.process_id().unwrap()
     }
