@@ -41,7 +41,7 @@ need_for_testing() {
 install_missing() {
   ((${#missing[@]})) || return 0
   if ! command -v apt-get >/dev/null; then
-    echo "Missing, by their Debian names: ${missing[*]}. README.md names them for other systems." >&2
+    echo "Missing, by their Debian names: ${missing[*]}. docs/install.md names them for other systems." >&2
     return 1
   fi
   local as_root=()

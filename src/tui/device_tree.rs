@@ -29,6 +29,7 @@ pub struct Row {
     pub value: String,
     /// The API's name for a property.
     pub name: &'static str,
+    group: &'static str,
     pub about: String,
     pub device: Option<DeviceId>,
     /// `None` for a leaf.
@@ -57,12 +58,12 @@ fn node(role: Role, label: &str, value: &str, about: &str, children: Vec<Node>) 
     }
 }
 
-fn property_node((property, value): (&'static Property, &Value)) -> Node {
+fn property_node(group: &'static str, (property, value): (&'static Property, &Value)) -> Node {
     let items = value.items();
     let children =
         items.iter().filter(|_| items.len() > 1).map(|item| node(Role::Plain, item, "", property.why, Vec::new()));
     let mut parent = node(Role::Plain, property.label, &value.show(property.kind), property.why, children.collect());
-    parent.row.name = property.name;
+    (parent.row.name, parent.row.group) = (property.name, group);
     parent
 }
 
@@ -75,7 +76,13 @@ fn group_node((name, members): Group) -> Node {
     });
     let about = crate::text::joined(members.iter().map(|(property, _)| property.label), ", ");
     let name = if name == PLATFORM_GROUP { "About this platform" } else { name };
-    node(Role::Plain, name, &headline.unwrap_or_default(), &about, members.into_iter().map(property_node).collect())
+    node(
+        Role::Plain,
+        name,
+        &headline.unwrap_or_default(),
+        &about,
+        members.into_iter().map(|member| property_node(name, member)).collect(),
+    )
 }
 
 fn device_node(device: &Device) -> Node {
@@ -123,9 +130,11 @@ impl Node {
         (self.row.key, self.row.depth) = (key, depth);
     }
 
+    /// Each word may be anywhere. A property's label counts on its group's, as "Local" does on "Memory".
     fn matches(&self, query: &str) -> bool {
         let value = if self.children.is_empty() { self.row.value.as_str() } else { "" };
-        [&self.row.label, self.row.name, value].iter().any(|text| text.to_lowercase().contains(query))
+        let all = [&self.row.label, self.row.name, value, self.row.group].join(" ").to_lowercase();
+        query.split_whitespace().all(|word| all.contains(word))
     }
 
     fn holds(&self, query: &str) -> bool {

@@ -79,7 +79,7 @@ fn platforms_appear_as_they_answer_and_a_device_can_be_searched_copied_and_chose
     let mut terminal = Terminal::start(&machine, &[]);
     terminal.sees("Portable").sees("Oclgrind Simulator").sees("looking for devices");
     terminal.press(DOWN).press(DOWN).press("\r").sees("Oclgrind Simulator · OpenCL 1.2");
-    terminal.press("/local_mem_size\r").sees("32 KiB").sees("work-group shares").press("c").sees("Copied");
+    terminal.press("/memory LOCAL size\r").sees("32 KiB").sees("work-group shares").press("c").sees("Copied");
     // The base64 of "CL_DEVICE_LOCAL_MEM_SIZE: 32 KiB".
     terminal.until("the clipboard", |t| {
         String::from_utf8_lossy(&t.raw).contains("\x1b]52;c;Q0xfREVWSUNFX0xPQ0FMX01FTV9TSVpFOiAzMiBLaUI=")
