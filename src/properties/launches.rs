@@ -1,5 +1,7 @@
 //! Expressions, the launch block, and what is read of a kernel to complete it.
 
+use std::collections::HashSet;
+
 use proptest::prelude::*;
 use proptest::sample::select;
 
@@ -88,8 +90,11 @@ proptest! {
     #[test]
     fn an_expression_is_refused_or_means_what_it_prints(text in damaged(expressions())) {
         for expr in [Expr::parse(&text), parse_sizes(&text)].into_iter().flatten() {
-            if let Ok(number) = Scope::new(&Outline::default()).number(&expr) {
-                prop_assert_eq!(value(&expr.to_string()).map(|number| number.to_string()), Ok(number.to_string()));
+            let again = value(&expr.to_string());
+            // `!x` prints as `x == 0`, which may be one level more than the limit.
+            let is_too_deep = again.as_ref().is_err_and(|why| why.contains("limit"));
+            if let (Ok(number), false) = (Scope::new(&Outline::default()).number(&expr), is_too_deep) {
+                prop_assert_eq!(again.map(|number| number.to_string()), Ok(number.to_string()));
             }
         }
     }
@@ -127,6 +132,10 @@ proptest! {
         prop_assert!((1..=3).contains(&launch.global.len()) && !launch.global.contains(&0));
         prop_assert!(launch.local.is_empty() || launch.local.len() == launch.global.len());
 
+        // No compiler takes two parameters of one name.
+        if launch.arguments.iter().map(|one| &one.name).collect::<HashSet<_>>().len() < launch.arguments.len() {
+            return Ok(());
+        }
         let Ok(rewrite) = write_back::rewrite(std::slice::from_ref(&file), &file.name, &form) else { return Ok(()) };
         let written = planned(&SourceFile::new(&file.name, rewrite.applied_to(&file.text))).unwrap().launch.unwrap();
         prop_assert_eq!((&written.global, &written.local), (&launch.global, &launch.local));

@@ -1,6 +1,7 @@
 //! What holds for any input to the parsers that we wrote. `PROPTEST_CASES=100000` makes it a fuzzing run.
 
 mod damage;
+mod data;
 mod imports;
 mod launches;
 mod texts;

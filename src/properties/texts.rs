@@ -1,9 +1,10 @@
-//! Dumps, logs, lessons and Markdown.
+//! Dumps, logs, the configuration, lessons and Markdown.
 
 use proptest::prelude::*;
 
 use super::damage::{damaged, in_project, samples};
 use super::{assert_points_into, seeded};
+use crate::config::Config;
 use crate::course::Course;
 use crate::device::{dump, snapshot};
 use crate::explain::{log, oclgrind, report};
@@ -59,6 +60,18 @@ proptest! {
             prop_assert!(!span.text.contains(text::is_unprintable), "{:?}", span.text);
         }
     }
+
+    #[test]
+    fn a_configurations_faults_are_at_real_places(toml in damaged(samples(&["tests/fixtures/formats"], "session.toml"))) {
+        let file = SourceFile::new("config.toml", toml);
+        let config = Config::parse(&file);
+        config.faults.iter().chain(&config.session_faults).for_each(|fault| assert_points_into(fault, &file));
+    }
+}
+
+proptest! {
+    // Each case loads the whole course.
+    #![proptest_config(ProptestConfig { cases: 32, ..seeded() })]
 
     #[test]
     fn a_lesson_opens_or_is_refused_at_a_real_place(toml in damaged(samples(&["tests/fixtures/formats"], "lesson.toml"))) {
