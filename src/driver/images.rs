@@ -6,6 +6,7 @@ use opencl3::context::Context;
 use opencl3::memory::{CL_MEM_OBJECT_IMAGE2D, CL_MEM_OBJECT_IMAGE3D, CL_MEM_READ_WRITE, Image};
 use opencl3::types::{cl_image_desc, cl_image_format};
 
+use crate::finding::Finding;
 use crate::launch::image::Layout;
 
 /// Width, height and depth.
@@ -15,11 +16,23 @@ pub fn sizes(layout: &Layout) -> Sizes {
     [0, 1, 2].map(|axis| layout.extent.get(axis).map_or(1, |&size| size as usize))
 }
 
+fn kind(layout: &Layout) -> u32 {
+    if layout.extent.len() == 2 { CL_MEM_OBJECT_IMAGE2D } else { CL_MEM_OBJECT_IMAGE3D }
+}
+
+/// Drivers answer a format that they lack with all sorts of codes.
+pub fn missing_format(context: &Context, layout: &Layout) -> Option<Finding> {
+    let formats = context.get_supported_image_formats(CL_MEM_READ_WRITE, kind(layout)).ok()?;
+    layout.missing_from(&Vec::from_iter(
+        formats.iter().map(|format| (format.image_channel_order, format.image_channel_data_type)),
+    ))
+}
+
 pub fn create(context: &Context, layout: &Layout) -> opencl3::Result<Image> {
-    let ([image_width, image_height, image_depth], is_flat) = (sizes(layout), layout.extent.len() == 2);
+    let [image_width, image_height, image_depth] = sizes(layout);
     let format = cl_image_format { image_channel_order: layout.order, image_channel_data_type: layout.channel_type };
     let description = cl_image_desc {
-        image_type: if is_flat { CL_MEM_OBJECT_IMAGE2D } else { CL_MEM_OBJECT_IMAGE3D },
+        image_type: kind(layout),
         image_width,
         image_height,
         image_depth,

@@ -20,8 +20,11 @@ pub enum Memory {
 
 impl Memory {
     pub fn new(context: &Context, argument: &Argument) -> Result<Self, Finding> {
-        let bytes = argument.bytes() as usize;
-        let (call, memory) = match argument.buffer().and_then(|buffer| buffer.image.as_ref()) {
+        let (bytes, layout) = (argument.bytes() as usize, argument.buffer().and_then(|buffer| buffer.image.as_ref()));
+        if let Some(finding) = layout.and_then(|layout| images::missing_format(context, layout)) {
+            return Err(finding.at(argument.place.clone()));
+        }
+        let (call, memory) = match layout {
             Some(layout) => {
                 let image = images::create(context, layout);
                 ("clCreateImage", image.map(|image| Self::Image(image, images::sizes(layout), argument.element.size)))

@@ -127,7 +127,11 @@ impl Expr {
     }
 
     pub fn parse(text: &str) -> Result<Self, String> {
-        Self::from_tokens(&lexer::tokens(text).collect::<Vec<_>>())
+        let names_file = || !text.contains('"') && super::files::has_known_ending(text.trim_end_matches([')', ' ']));
+        Self::from_tokens(&lexer::tokens(text).collect::<Vec<_>>()).map_err(|why| match names_file() {
+            true => "a file's name goes in quotes, as in file(\"x.npy\") or image(\"x.png\")".to_owned(),
+            false => why,
+        })
     }
 
     pub fn from_tokens(tokens: &[Token]) -> Result<Self, String> {

@@ -62,6 +62,25 @@ pub struct Layout {
 }
 
 impl Layout {
+    /// The fault of a format that is not among a device's, which are pairs of an order and a type.
+    pub fn missing_from(&self, formats: &[(u32, u32)]) -> Option<Finding> {
+        let order = ORDERS.iter().find(|order| order.1 == self.order)?.0;
+        let own = TYPES.iter().find(|ty| ty.1 == self.channel_type && !formats.contains(&(self.order, ty.1)))?.0;
+        let others = text::joined(TYPES.iter().filter(|ty| formats.contains(&(self.order, ty.1))).map(|ty| ty.0), ", ");
+        let help = match (formats, others.as_str()) {
+            ([], _) => "It has no such images at all. Use a buffer, or another device.".to_owned(),
+            (_, "") => format!("It has no type with {order}. Every device with images has CL_RGBA."),
+            _ => format!("With {order} it has {others}."),
+        };
+        Some(
+            Finding::error(
+                Rule::MissingFeature,
+                format!("this device has no {}-D images of {order} and {own}", self.extent.len()),
+            )
+            .help(help),
+        )
+    }
+
     /// The kernel sees fractions, and the image holds integers.
     pub fn is_normalised(&self) -> bool {
         TYPES.iter().any(|ty| ty.1 == self.channel_type && ty.0.contains("NORM"))
@@ -98,7 +117,7 @@ impl<'a> Form<'a> {
         }
     }
 
-    fn sorted(arguments: &'a [Expr]) -> Result<Self, Finding> {
+    pub fn sorted(arguments: &'a [Expr]) -> Result<Self, Finding> {
         let mut form = Self::default();
         for argument in arguments {
             let is_repeated = match argument {
@@ -107,6 +126,12 @@ impl<'a> Form<'a> {
                     match [&orders[..], &types].map(|names| names.iter().position(|known| known == name)) {
                         [Some(order), _] => form.order.replace(order).is_some(),
                         [_, Some(ty)] => form.channel_type.replace(ty).is_some(),
+                        _ if name == "CL_RGB" => {
+                            let finding = Finding::bad_input(
+                                "OpenCL has CL_RGB only for packed types, which cltui does not supply",
+                            );
+                            return Err(finding.help("Use CL_RGBA. A picture without alpha gets a full one."));
+                        }
                         _ => {
                             return Err(Finding::bad_input(format!("cltui knows no channel order or type `{name}`"))
                                 .help(text::suggestion(name, &[&orders[..], &types].concat(), "names")));

@@ -52,6 +52,8 @@ pub struct Summary {
     pub plot: Grid,
     /// Width and height, where the buffer is laid out in rows.
     pub shape: Option<(u64, u64)>,
+    /// Of a 3-D image, whose slices lie below each other in `shape`.
+    pub depth: Option<u64>,
     pub map: Option<Grid>,
     /// Of an image, or of a buffer that holds one.
     pub picture: Option<Picture>,
@@ -132,6 +134,7 @@ impl Summariser {
             head: Vec::new(),
             plot: Grid::default(),
             shape: buffer.shape,
+            depth: buffer.image.as_ref().and_then(|image| image.extent.get(2).copied()),
             map: None,
             picture: None,
             before: None,
@@ -228,9 +231,15 @@ impl Summary {
 
     /// "float[1024]", or "float[64 × 48]".
     pub fn dimensions(&self) -> String {
-        match self.shape {
-            Some((width, height)) => format!("{}[{width} × {height}]", self.element.name),
-            None => format!("{}[{}]", self.element.name, self.count),
+        format!("{}[{}]", self.element.name, text::joined(self.extent(), " × "))
+    }
+
+    /// One to three sizes, the width first.
+    pub fn extent(&self) -> Vec<u64> {
+        match (self.shape, self.depth) {
+            (Some((width, rows)), Some(depth)) => vec![width, rows / depth, depth],
+            (Some((width, height)), None) => vec![width, height],
+            (None, _) => vec![self.count],
         }
     }
 

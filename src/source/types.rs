@@ -137,6 +137,10 @@ pub struct Parameter {
     pub place: Option<Place>,
 }
 
+fn is_image(type_name: &str) -> bool {
+    type_name.starts_with("image") && type_name.ends_with("_t")
+}
+
 impl Parameter {
     pub fn is_writable(&self) -> bool {
         self.space == Space::Global && !self.is_const
@@ -144,7 +148,7 @@ impl Parameter {
 
     /// Gives an image the one form that all three witnesses of a signature can: global, and `const` unless it may be written.
     pub fn with_access(self, may_write: bool) -> Self {
-        let name = self.type_name.split(' ').find(|word| word.starts_with("image") && word.ends_with("_t"));
+        let name = self.type_name.split(' ').find(|word| is_image(word));
         match name.map(str::to_owned) {
             Some(type_name) if self.element.is_none() => {
                 Self { type_name, space: Space::Global, is_const: !may_write, ..self }
@@ -164,7 +168,7 @@ impl Parameter {
     /// "global float *", or "int".
     pub fn declared_type(&self) -> String {
         match self.space {
-            _ if self.image_dimensions().is_some() => self.type_name.clone(),
+            _ if self.element.is_none() && is_image(&self.type_name) => self.type_name.clone(),
             Space::Private => self.type_name.clone(),
             space => format!("{space} {} *", self.type_name),
         }

@@ -44,7 +44,7 @@ fn a_picture_gives_an_image_its_size_and_pixels_on_every_driver() {
 #[test]
 fn the_rest_of_a_launch_is_guessed_from_one_picture_or_from_nothing() {
     let machine = with_picture(Machine::with_pocl());
-    let answer = launch(&machine, "", COPY, &["--arg", "in=image(\"a b.png\")"]);
+    let answer = launch(&machine, "", COPY, &["--arg", "in=file(\"a b.png\")"]);
     assert_eq!(answer.assert_clean().run()["global"], serde_json::json!([3, 2]));
     assert_eq!(answer.head("out"), answer.head("in"));
     let answer = launch(&machine, "", COPY, &[]);
@@ -100,6 +100,9 @@ fn a_volume_is_read_by_slices() {
     };
     let machine = Machine::with_pocl().with_driver("oclgrind");
     assert_as_expected(&launch(&machine, &block(2), kernel, &["--all"]), 2);
+    launch(&machine, &block(2), kernel, &["--save", "in=volume.npy"]).assert_clean();
+    let saved = block(2).replace("image(2, 3, 2, iota(12))", "image(\"volume.npy\")");
+    assert_as_expected(&launch(&machine, &saved, kernel, &[]), 1);
     launch(&machine, &block(3), kernel, &[]).assert_finding(1, "out-of-bounds", &["(1, 2, 2)", "2 × 3 × 2"]);
 }
 
@@ -138,6 +141,10 @@ fn an_image_that_cannot_work_says_why() {
         ("image(4, 4, random(5))", 1, "argument-mismatch", "16 pixels"),
         ("image(4, 4, CL_UNSIGNED_INT8)", 1, "argument-mismatch", "read_imagef"),
         ("image(4, 4, CL_RGAB)", 2, "bad-input", "CL_RGBA"),
+        ("image(4, 4, CL_RGB)", 2, "bad-input", "Use CL_RGBA"),
+        ("image(4, 4, CL_LUMINANCE, CL_SNORM_INT8)", 1, "missing-feature", "CL_LUMINANCE and CL_SNORM_INT8"),
+        ("pictures/a.png", 2, "bad-input", "in quotes"),
+        ("image(a.png)", 2, "bad-input", "in quotes"),
         ("image(\"none.png\")", 2, "bad-input", "none.png"),
         ("image(9000000, 4)", 1, "buffer-size", "9000000"),
         ("image(out)", 2, "bad-input", "in"),

@@ -104,6 +104,7 @@ fn a_pipeline_that_cannot_work_says_why_and_where() {
         ("[[step]]\nkernel = 'twice'\nrepeat = 1000000000000", 2, "100000", 8),
         ("[step]\nkernel = 'twice'", 2, "[[step]]", 6),
         ("spare = 'zeros(4)'\n[[step]]\nkernel = 'twice'", 1, "`spare`", 6),
+        ("amount = 1\n[[step]]\nkernel = 'twice'\n[[step]]\nkernel = 'add'\nargs = { amount = 2 }", 1, "`amount`", 6),
         ("[[step]]\nkernel = 'twice'\n[expect]\noutt = [1]", 1, "`out`", 9),
     ] {
         let answer = run(&format!("{BUFFERS}{steps}"));

@@ -43,6 +43,10 @@ impl Format {
     }
 }
 
+pub fn has_known_ending(path: &str) -> bool {
+    Format::of(Path::new(path)).is_some()
+}
+
 pub fn is_picture(path: &str) -> bool {
     matches!(Format::of(Path::new(path)), Some(Format::Png | Format::Jpeg))
 }

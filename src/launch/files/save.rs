@@ -59,7 +59,7 @@ impl Destination {
         match self.format {
             Format::Raw => pieces.try_for_each(|piece| anyhow::Ok(file.write_all(&piece?)?))?,
             Format::Npy => {
-                let shape = buffer.shape.map_or(vec![buffer.count], |(width, height)| vec![height, width]);
+                let shape = buffer.extent().into_iter().rev().collect();
                 file.write_all(&npy::header(element, shape))?;
                 pieces.try_for_each(|piece| anyhow::Ok(file.write_all(&packed(element, &piece?))?))?;
             }

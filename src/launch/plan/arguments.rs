@@ -122,7 +122,8 @@ impl Reader<'_> {
 
     fn image(&self, setting: &Setting, dimensions: usize) -> Result<(Element, Value), Finding> {
         let no_image = || mismatch(format!("it is an image, but `{}` is not", setting.value)).help(image::USAGE);
-        let form = Form::of(&setting.value).ok_or_else(no_image)??;
+        let whole_file = || extent::file_of(&setting.value).map(|_| Form::sorted(std::slice::from_ref(&setting.value)));
+        let form = Form::of(&setting.value).or_else(whole_file).ok_or_else(no_image)??;
         let mut sides = extent::sides(setting, self.spec).map_err(Finding::bad_input)?;
         if matches!(form.sizes[..], [Expr::Name(_)]) {
             sides.truncate(dimensions);

@@ -1,6 +1,6 @@
 //! Plans the `[[step]]`s of a pipeline, which share the buffers under `[args]`.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::{
     Argument, Buffer, Launch, Sequence, Shared, Value, arguments, by_position, choose_kernel, mismatch, plan_kernel,
@@ -29,6 +29,8 @@ struct Planner<'a> {
     swapped: BTreeMap<String, String>,
     /// Each launch's index, by its step, its round where that matters, and the swaps.
     planned: HashMap<(usize, u64, BTreeMap<String, String>), usize>,
+    /// The parameters for which a step has no value of its own.
+    taken: HashSet<String>,
     sequence: Sequence,
 }
 
@@ -43,8 +45,10 @@ impl<'a> Planner<'a> {
     }
 
     /// Each parameter's setting, and the shared buffer that it stands for, if it does.
-    fn bindings(&self, step: &'a Spec, kernel: &Signature) -> Result<Vec<(Setting, Option<String>)>, Finding> {
+    fn bindings(&mut self, step: &'a Spec, kernel: &Signature) -> Result<Vec<(Setting, Option<String>)>, Finding> {
         let own = by_position(&step.args, kernel)?;
+        let unset = kernel.parameters.iter().zip(&own).filter(|(_, own)| own.is_none());
+        self.taken.extend(unset.map(|(parameter, _)| parameter.name.clone()));
         let bind = |(parameter, own): (&crate::source::types::Parameter, Option<&Setting>)| {
             let is_memory = matches!(parameter.space, Space::Global | Space::Constant);
             let name = match own.map(|own| &own.value) {
@@ -243,16 +247,14 @@ pub(super) fn plan(spec: &Spec, kernels: &[Signature], outline: &Outline) -> Res
         pool: Vec::new(),
         swapped: BTreeMap::new(),
         planned: HashMap::new(),
+        taken: HashSet::new(),
         sequence: Sequence::default(),
     };
     planner.add_all()?;
-    let is_parameter = |name: &str| {
-        planner.sequence.launches.iter().flat_map(|(_, launch)| &launch.arguments).any(|own| own.name == name)
-    };
     let is_named =
         |name: &str| spec.steps.iter().chain([spec]).flat_map(Spec::expressions).any(|expr| expr.mentions(name));
-    if let Some((name, setting)) = spec.args.iter().find(|(name, _)| !is_parameter(name) && !is_named(name)) {
-        return Err(mismatch(format!("no step takes `{name}`"))
+    if let Some((name, setting)) = spec.args.iter().find(|(name, _)| !planner.taken.contains(name) && !is_named(name)) {
+        return Err(mismatch(format!("no step takes the shared `{name}`"))
             .at(setting.place.clone())
             .help("Name it in a step's `args`, or remove it."));
     }
