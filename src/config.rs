@@ -137,7 +137,8 @@ impl Config {
     /// For a command, which must not go on without a device or a host that was meant.
     pub fn load() -> Result<Self, Finding> {
         let config = Self::read();
-        config.faults.first().cloned().map_or(Ok(config), Err)
+        let way_out = "The session starts all the same, and offers to open the file.";
+        config.faults.first().cloned().map_or(Ok(config), |fault| Err(fault.help(way_out)))
     }
 
     /// No file is no fault.
@@ -163,12 +164,16 @@ impl Config {
         }
         let (reader, mut config) = (Reader(file), Self::default());
         for (key, item) in reader.entries(document.as_table()) {
-            match config.take(&reader, &key, item) {
-                Err(fault) if ["theme", "pictures", "keys"].contains(&&*key.text) => config.session_faults.push(fault),
-                taken => config.faults.extend(taken.err()),
-            }
+            config.take(&reader, &key, item).unwrap_or_else(|fault| config.note(&key.text, fault));
         }
         config
+    }
+
+    fn note(&mut self, setting: &str, fault: Finding) {
+        match setting {
+            "theme" | "pictures" | "keys" => self.session_faults.push(fault),
+            _ => self.faults.push(fault),
+        }
     }
 
     fn take(&mut self, reader: &Reader, key: &Word, item: &Item) -> Result<(), Finding> {
@@ -201,7 +206,7 @@ impl Config {
         // A line that is added at the file's end falls into the last table.
         if SETTINGS.contains(&name.as_str()) {
             let fault = command.fault(format!("`{name}` stands under `[keys]`")).help("Move it above that line.");
-            return self.faults.push(fault);
+            return self.note(name, fault);
         }
         match reader.one(&command, item).map(|key| vec![key]).or_else(|_| reader.list(&command, item)) {
             Ok(keys) => self.keys.push((command, keys)),

@@ -8,8 +8,10 @@ use clap_complete::Shell;
 use clap_mangen::Man;
 
 use super::args::Cli;
+use super::client::Client;
 use super::output::Output;
 use crate::config::{self, Config};
+use crate::device::select::Choice;
 use crate::finding::Finding;
 use crate::source::file::SourceFile;
 use crate::tui::settings;
@@ -43,6 +45,12 @@ fn configuration(output: &mut Output) -> String {
     let (config, path) = (Config::read(), config::path().unwrap_or_default());
     output.sources.extend(SourceFile::read(&path));
     output.report(settings::examine(&config).1);
+    if let Some(mut client) = config.device.as_ref().and_then(|_| Client::start(&[]).ok()) {
+        client.list_for(&[None]);
+        if let Choice::Failed(finding) = client.choice(None) {
+            output.report([finding]);
+        }
+    }
     let text = format!("# {}\n{}", crate::text::one_line(&path.display().to_string()), settings::as_toml(&config));
     crate::text::printable(&text).into_owned()
 }

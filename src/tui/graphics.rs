@@ -7,7 +7,6 @@ use std::sync::mpsc::{self, Receiver, Sender};
 
 use base64::Engine;
 use crossterm::cursor::MoveTo;
-use image::DynamicImage;
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Rect, Size};
 use ratatui::widgets::Widget;
@@ -36,9 +35,13 @@ fn protocol_of_terminal() -> Pictures {
 }
 
 /// ratatui-image places it by special characters, which kitty before 0.28 shows as boxes.
-fn for_kitty(image: &DynamicImage, number: u32) -> String {
+fn for_kitty(picture: &Picture, Size { width: columns, height: rows }: Size, number: u32) -> String {
     const CHUNK_BYTES: usize = 3072;
-    let start = format!("\x1b_Ga=T,f=24,C=1,q=2,i={number},s={},v={},m=1;\x1b\\", image.width(), image.height());
+    // The terminal scales it, but would blur one of few pixels.
+    let times = (512 / picture.width.max(picture.height)).max(1);
+    let (width, height) = (picture.width * times, picture.height * times);
+    let image = gallery::scaled(picture, width, height);
+    let start = format!("\x1b_Ga=T,f=24,C=1,q=2,i={number},s={width},v={height},c={columns},r={rows},m=1;\x1b\\");
     let chunk =
         |bytes: &[u8]| format!("\x1b_Gq=2,m=1;{}\x1b\\", base64::engine::general_purpose::STANDARD.encode(bytes));
     start + &String::from_iter(image.as_bytes().chunks(CHUNK_BYTES).map(chunk)) + "\x1b_Gq=2,m=0;\x1b\\"
@@ -73,7 +76,7 @@ impl Order {
                 cells[area.as_position()].symbol().to_owned()
             };
             let encoded = match self.protocol {
-                Pictures::Kitty => Ok(for_kitty(&image(height), number)),
+                Pictures::Kitty => Ok(for_kitty(picture, area.as_size(), number)),
                 Pictures::Sixel => {
                     Sixel::new(image(height - height % SIXEL_BAND), *area, false).map(Protocol::Sixel).map(written)
                 }

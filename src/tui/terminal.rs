@@ -24,7 +24,7 @@ pub struct Screen {
 pub fn cell_size() -> Option<Size> {
     let window = crossterm::terminal::window_size().ok()?;
     let cell = Size::new(window.width.checked_div(window.columns)?, window.height.checked_div(window.rows)?);
-    [cell.width, cell.height].iter().all(|side| (4..=128).contains(side)).then_some(cell)
+    [cell.width, cell.height].iter().all(|side| (6..=128).contains(side)).then_some(cell)
 }
 
 fn restore() {

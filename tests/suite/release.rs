@@ -72,6 +72,7 @@ fn the_configured_device_is_the_default_and_a_flag_overrides_it() {
     machine.write(CONFIGURATION, "\ndevice = 'olcgrind'");
     let answer = machine.json(&["run", "k.cl"]);
     assert_eq!(answer.assert_finding(3, "broken-driver", &["Did you mean `Oclgrind`?"])["line"], 2);
+    assert_eq!(machine.output(&["config"]).status.code(), Some(3));
     let mut terminal = Terminal::start(&machine, &["k.cl"]);
     terminal.sees("configuration has 1 error").press(F5).sees("max 4711").press("\x1b,").sees("Did you mean");
 }

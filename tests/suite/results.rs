@@ -62,6 +62,21 @@ fn a_terminal_with_graphics_gets_pixels_which_go_when_something_covers_them() {
 }
 
 #[test]
+fn pictures_survive_any_size_of_terminal() {
+    let (_machine, mut terminal) = with_a_picture(&[("TERM", "foot")]);
+    for keys in ["\x1bOS", "\r", "\x1bOS", "\r"] {
+        for (columns, rows) in [(30, 8), (31, 9), (50, 8), (61, 16), (30, 60), (1, 1), (250, 9), (80, 24)] {
+            terminal.raw.clear();
+            terminal.resize(columns, rows);
+            terminal.report_pixels(6, 6);
+            terminal.until("a new frame", |it| wrote(it, "\x1b[2J"));
+        }
+        terminal.press(keys);
+    }
+    assert_eq!(terminal.press(&ctrl('q')).ends(), 0);
+}
+
+#[test]
 fn a_pipelines_steps_are_listed_with_their_times() {
     let machine = Machine::with_pocl();
     let mut terminal = Terminal::start(&machine, &[]);

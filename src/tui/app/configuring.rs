@@ -45,7 +45,7 @@ impl App {
 
     pub(super) fn follow_configuration(&mut self) {
         let saved = (self.is_configuring() && !self.document().is_modified()).then(|| self.editor().state());
-        if saved.is_none() || std::mem::replace(&mut self.configuration_state, saved) == saved {
+        if std::mem::replace(&mut self.configuration_state, saved) == saved || saved.is_none() {
             return;
         }
         let config = Config::parse(&self.document().source());

@@ -162,7 +162,7 @@ const DEFAULTS: &[Entry] = table! {
     Everywhere => {
         "run": Run, ["F5", "Ctrl-R"], "run", "Run the kernel";
         "time": Repeat, ["F6"], "time", "Time the kernel over repeated launches";
-        "pin-timing": PinTiming, ["Shift-F6"], "", "Pin the last timing, as the baseline for later ones";
+        "pin-timing": PinTiming, ["Shift-F6"], "", "Pin the last timing, as a baseline";
         "build": Build, ["F7", "Ctrl-B"], "build", "Build the program";
         "run-everywhere": RunEverywhere, ["Ctrl-E"], "", "Run the kernel on every device, and compare";
         "compare": ToggleCompare, ["Alt-C"], "", "Show the Compare tab, or leave it";

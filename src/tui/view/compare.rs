@@ -75,7 +75,7 @@ fn cell_text(cell: &Cell, width: usize) -> String {
         _ => bar.map_or(String::new(), String::from),
     };
     let space = if mark.chars().count() == 1 { " " } else { "" };
-    let ratio = cell.ratio_text().map_or(String::new(), |ratio| format!(" {ratio}"));
+    let ratio = cell.ratio_text().map_or(String::new(), |ratio| format!(" ({ratio})"));
     let forms = [
         format!("{mark}{space}{}{ratio}", cell.text),
         format!("{mark}{space}{}", cell.text),

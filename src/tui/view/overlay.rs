@@ -108,7 +108,17 @@ fn draw_page(frame: &mut Frame, page: &mut Page, body: Rect) {
         false => page.title.clone(),
     };
     let inner = open_box(frame, &title, (width, height as u16), Flex::Center, body);
-    draw_lines(frame, lines[window].iter().map(Line::raw).collect(), inner);
+    draw_lines(frame, lines[window].iter().map(|line| marked(line)).collect(), inner);
+}
+
+/// The marks of a report, and the first word of a finding, get their colours.
+fn marked(line: &str) -> Line<'_> {
+    let starts = [("✔", theme::GOOD), ("✖", theme::ERROR), ("▲", theme::WARNING), ("•", theme::ACCENT)];
+    let findings = [("error[", theme::ERROR), ("warning[", theme::WARNING), ("note[", theme::ACCENT)];
+    let word = line.split_whitespace().next().unwrap_or_default();
+    let style = starts.into_iter().chain(findings).find(|(start, _)| word.starts_with(start));
+    let (first, rest) = line.split_at(line.find(word).unwrap_or(0) + word.len());
+    Line::from(vec![Span::styled(first, style.map_or(theme::PLAIN, |(_, style)| style)), Span::raw(rest)])
 }
 
 /// An indented line stays indented where it wraps, and a second column stays in its place.

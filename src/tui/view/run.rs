@@ -106,6 +106,13 @@ pub fn subject(report: &Report) -> Option<String> {
     }
 }
 
+/// Each stays on one line with its label.
+pub fn times(report: &Report, width: u16) -> Vec<Line<'static>> {
+    let times = text::joined(report.times().iter().map(|time| time.replace(' ', "\u{a0}")), "  ");
+    let lines = super::widgets::wrap(&times, width.into());
+    lines.iter().map(|line| Line::styled(line.replace('\u{a0}', " "), theme::MUTED)).collect()
+}
+
 fn summary_lines(report: &Report, changes: &[String], Rect { width, height, .. }: Rect) -> Vec<Line<'static>> {
     let (mark, style) = if report.status == Status::Ok { ("✔", theme::GOOD) } else { ("✖", theme::ERROR) };
     let launched = subject(report).map(|subject| format!("  {subject}"));
@@ -126,14 +133,9 @@ fn summary_lines(report: &Report, changes: &[String], Rect { width, height, .. }
         let bars = usize::from(width).saturating_sub(PICTURE_LABELS).min(60);
         lines.extend(picture::lines(&samples.nanoseconds, bars).into_iter().filter(|_| bars >= 8).map(Line::raw));
     }
-    // Each time stays on one line with its label.
-    let times = text::joined(report.times().iter().map(|time| time.replace(' ', "\u{a0}")), "  ");
-    lines.extend(
-        super::widgets::wrap(&times, width.into())
-            .iter()
-            .filter(|_| report.steps.is_empty() || height > 8)
-            .map(|line| Line::styled(line.replace('\u{a0}', " "), theme::MUTED)),
-    );
+    if report.steps.is_empty() || height > 8 {
+        lines.extend(times(report, width));
+    }
     let details = report.checked.iter().filter(|_| height > 10);
     lines.extend(details.flat_map(|checked| paragraph(&checked.to_string(), width, theme::MUTED)));
     if let Some(map) = &report.failure_map {

@@ -65,7 +65,10 @@ pub fn draw(frame: &mut Frame, app: &mut App, area: Rect) {
     };
     if !is_drawn {
         let running = app.bench.running.as_ref().filter(|running| running.view == app.bench.view);
-        let text = running.map_or_else(|| invitation(app.bench.view), |running| format!("{}…", running.activity));
+        let text = running.map_or_else(
+            || format!("The key {}", invitation(app.bench.view)),
+            |running| format!("{}…", running.activity),
+        );
         draw_lines(frame, paragraph(&text, rest.width, theme::MUTED), rest);
     }
 }
@@ -160,14 +163,19 @@ fn code(frame: &mut Frame, app: &mut App, area: Rect) -> bool {
     let Some((_, lines)) = &bench.code else { return false };
     bench.rows = lines.len();
     let window = bench.row.window(lines.len(), area.height.into());
-    let shown = window.map(|at| {
+    let is_whole = window.len() == lines.len();
+    let shown = window.flat_map(|at| {
         let style = match (at, lines[at].trim_start()) {
             (0, _) => theme::HEADING,
             (_, line) if line.starts_with("//") => theme::MUTED,
             (_, line) if line.starts_with('.') => theme::DIRECTIVE,
             _ => theme::PLAIN,
         };
-        Line::styled(clipped(&lines[at].replace('\t', "  "), area.width.into()), style)
+        // Without a listing, the last line says why.
+        match is_whole && at + 1 == lines.len() {
+            true => paragraph(&lines[at], area.width, style),
+            false => vec![Line::styled(clipped(&lines[at].replace('\t', "  "), area.width.into()), style)],
+        }
     });
     draw_lines(frame, shown.collect(), area);
     true

@@ -6,7 +6,6 @@ use ratatui::layout::{Layout, Rect};
 use ratatui::text::Line;
 
 use crate::bench::{Spread, picture};
-use crate::text;
 use crate::tui::app::App;
 use crate::tui::bench::Action;
 use crate::tui::commands::Command;
@@ -26,7 +25,7 @@ fn pipeline(frame: &mut Frame, report: &Report, area: Rect) -> bool {
     let timed = Vec::from_iter(report.steps.iter().filter_map(|step| Some((step, step.samples.as_ref()?))));
     let mut lines = paragraph(&run::subject(report).unwrap_or_default(), area.width, theme::HEADING);
     lines.extend(steps::lines(&report.steps, area.width, area.height.saturating_sub(2).into()));
-    lines.extend(paragraph(&text::joined(report.times(), ", "), area.width, theme::MUTED));
+    lines.extend(run::times(report, area.width));
     for (step, samples) in &timed {
         let summary = format!("\nStep {}, one launch: {}", step.number, samples.summary().unwrap_or_default());
         lines.extend(
@@ -64,7 +63,7 @@ pub fn draw(frame: &mut Frame, app: &App, area: Rect) -> bool {
         parts.iter().flat_map(|(texts, style)| texts.iter().flat_map(|text| paragraph(text, width, *style))),
     );
     lines.extend(bars(&samples.nanoseconds, width));
-    lines.extend(paragraph(&text::joined(report.times(), ", "), width, theme::MUTED));
+    lines.extend(run::times(report, width));
     lines.extend(rates.iter().flat_map(|rates| paragraph(&rates.lines(&measure).join("\n"), width, theme::PLAIN)));
     let [words, picture] = Layout::vertical([Length(lines.len() as u16), Fill(1)]).areas(area);
     draw_lines(frame, lines, words);

@@ -1,7 +1,7 @@
 //! A search: its ranking and its heat map, filled in as the candidates finish.
 
 use ratatui::Frame;
-use ratatui::layout::Constraint::{Fill, Length};
+use ratatui::layout::Constraint::{Fill, Length, Max};
 use ratatui::layout::{Layout, Rect};
 use ratatui::style::{Color, Style};
 use ratatui::text::{Line, Span};
@@ -57,9 +57,12 @@ pub fn draw(frame: &mut Frame, app: &mut App, area: Rect) -> bool {
     let heat_width = heat.iter().map(Line::width).max().unwrap_or(0) as u16;
     let [list, picture] = match area.width >= heat_width + 72 {
         true => Layout::horizontal([Fill(1), Length(heat_width)]).spacing(2).areas(rest),
-        false => Layout::vertical([Fill(1), Length((heat.len() as u16).min(rest.height.saturating_sub(6)))])
-            .spacing(1)
-            .areas(rest),
+        false => Layout::vertical([
+            Max(tuning.candidates.len().min(999) as u16 + 1),
+            Length((heat.len() as u16).min(rest.height.saturating_sub(6))),
+        ])
+        .spacing(1)
+        .areas(rest),
     };
     draw_lines(frame, heat, picture);
 
