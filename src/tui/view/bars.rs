@@ -35,7 +35,10 @@ pub fn header(frame: &mut Frame, app: &mut App, mut area: Rect) {
         app.jobs.activity().or(app.inquiries.activity()).or(app.bench.activity()).or(learning),
         app.jobs.choice(),
     ) {
-        (Some(activity), _) => (format!("{activity}… {} cancels", key_of(Command::Cancel)), theme::WARNING),
+        (Some(activity), _) => {
+            let way_out = format!(" {} cancels", key_of(Command::Cancel));
+            (clipped(&format!("{activity}…"), (width * 3 / 5).saturating_sub(way_out.len())) + &way_out, theme::WARNING)
+        }
         (_, Choice::Chosen(device)) => {
             (format!("{races}{} · {}", clipped(&device.title(), name_width), device.api_version()), theme::PLAIN)
         }
