@@ -137,7 +137,7 @@ fn by_position<'a>(entries: &'a [(String, Setting)], kernel: &Signature) -> Resu
         let Some(slot) = position.and_then(|position| settings.get_mut(position)) else {
             return Err(mismatch(format!("the kernel `{}` has no parameter `{key}`", kernel.name))
                 .at(setting.place.clone())
-                .help(text::suggestion(key, &names, "parameters")));
+                .help(super::block::advice(key, &names, "parameters")));
         };
         if slot.replace(setting).is_some() && setting.place.is_some() {
             return Err(Finding::bad_input(format!("the parameter `{key}` is given twice, by name and by position"))

@@ -23,6 +23,15 @@ const KEYS: [&str; 17] = [
     "expect", "tune", "step", "repeat", "swap",
 ];
 
+/// For a key under [args] or [expect] that is none of `names`.
+pub(super) fn advice(key: &str, names: &[&str], plural: &str) -> String {
+    match text::nearest(key, names.iter().copied().chain(["rtol", "atol"])) {
+        _ if KEYS.contains(&key) => format!("`{key}` goes above the first heading in brackets."),
+        Some(near) if !names.contains(&near) => format!("Did you mean `{near}`? It goes under [expect]."),
+        _ => text::suggestion(key, names, plural),
+    }
+}
+
 /// Where a block's TOML lies.
 #[derive(Clone)]
 pub struct Block<'a> {

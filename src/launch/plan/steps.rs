@@ -227,7 +227,7 @@ impl<'a> Planner<'a> {
             let Some(at) = names.iter().position(|own| own == name) else {
                 return Err(mismatch(format!("no step uses a buffer `{name}`"))
                     .at(setting.place.clone())
-                    .help(text::suggestion(name, &names, "buffers")));
+                    .help(crate::launch::block::advice(name, &names, "buffers")));
             };
             let position = self.spec.args.iter().position(|(own, _)| own == name).unwrap_or(0);
             let stream = data::stream_seed(seed(self.spec, &self.scope)?, position);

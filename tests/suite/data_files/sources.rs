@@ -99,6 +99,7 @@ fn a_misspelt_key_gets_its_line_and_a_suggestion() {
         ("[arg]", "args"),
         ("[args]\notu = 'zeros(4)'", "out"),
         ("[expect]\notu = [1]", "out"),
+        ("[expect]\nrtoll = 0.1", "rtol"),
         ("[[steps]]", "step"),
         ("[[step]]\nkernal = 'k'", "kernel"),
         ("[args]\nout = 'zeroes(4)'", "zeros"),
@@ -109,6 +110,8 @@ fn a_misspelt_key_gets_its_line_and_a_suggestion() {
         assert!(finding["help"].to_string().contains(&format!("Did you mean `{meant}`?")), "{finding:#}");
         assert_eq!(finding["line"], 1 + block.lines().count(), "{block}");
     }
+    machine.write("k.cl", "/* cltui\n[args]\nglobal = [4]\n*/\nkernel void k() {}");
+    machine.json(&["check", "k.cl"]).assert_finding(1, "argument-mismatch", &["`global` goes above"]);
 }
 
 #[test]
