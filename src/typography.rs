@@ -159,6 +159,7 @@ mod tests {
     use super::*;
     use crate::finding::fix;
     use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
 
     fn mended(text: &str, is_code: bool) -> String {
         let file = SourceFile::new("a", text);
@@ -190,6 +191,8 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
         #[test]
         fn a_mend_changes_no_line_end(text in "[a(),#\"'“”‘’\u{a0}\u{200b}–/*\\\\ \n]{0,30}", is_code: bool) {
             prop_assert_eq!(mended(&text, is_code).matches('\n').count(), text.matches('\n').count());

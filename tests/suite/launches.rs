@@ -128,7 +128,7 @@ fn npy_files_are_read_rightly_or_refused_with_the_cause() {
         machine.run(&with_block("args = { in = 'file(\"in.npy\")', gain = 1 }", SCALE), &[])
     };
     assert_eq!(run(npy(">i2", "False", "2,", &[1, 0, 0xff, 0xff])).head("out"), [256.0, -1.0]);
-    run(npy("|u1", "True", "2, 2", &[0; 4])).assert_finding(2, "bad-input", &["Fortran"]);
+    assert_eq!(run(npy("|u1", "True", "2, 2", &[1, 3, 2, 4])).head("out"), [1.0, 2.0, 3.0, 4.0]);
     run(npy("<f4", "False", "9,", &[0; 4])).assert_finding(2, "bad-input", &["cut short"]);
     run(npy("<f4", "False", "4294967296, 4294967296, 2", &[0; 4])).assert_finding(2, "bad-input", &["in.npy"]);
     run(b"1,2,3".to_vec()).assert_finding(2, "bad-input", &["not a NumPy"]);

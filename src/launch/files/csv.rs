@@ -145,7 +145,8 @@ impl Layout {
         let mut layout = Self::of_first_lines(&text);
         layout.may_be_decimals = layout.separator == ',' && layout.header.is_empty();
         // A name may hold spaces, so there the header does not tell the number of columns.
-        layout.columns = if layout.separator == ' ' { 0 } else { layout.header.len() };
+        layout.columns =
+            if layout.separator == ' ' || layout.header.len() == COLUMNS_NAMED { 0 } else { layout.header.len() };
         // Semicolons come from where the comma is decimal, and the point marks thousands.
         let (mut commas, mut points) =
             (Mark::new(',', layout.separator != ';'), Mark::new('.', layout.separator == ';'));
@@ -163,6 +164,7 @@ impl Layout {
                 commas.add(number, cell);
                 points.add(number, cell);
             }
+            ensure!(columns > 0, "line {number} has nothing after the row's number");
             if layout.columns == 0 {
                 layout.columns = columns;
             }
@@ -209,7 +211,7 @@ impl Layout {
                 "each comma may be decimal, or may separate two numbers; add a first line that names the columns, such as `a` or `a,b`"
                     .to_owned(),
             ),
-            lanes if self.columns > 1 && (self.columns <= 4 && self.rows > 1 || !self.header.is_empty()) && self.columns % lanes.len() != 0 => {
+            lanes if self.columns > 1 && (self.columns <= 4 && self.rows > 1 || !self.header.is_empty()) && !self.columns.is_multiple_of(lanes.len()) => {
                 Err(format!("a row has {} numbers, but {} has {}", self.columns, element.name, lanes.len()))
             }
             _ => self.order(element).and_then(|_| whole_elements(self.rows * self.columns as u64, element)),

@@ -105,7 +105,8 @@ impl Layout {
 
     /// Every keystroke asks, so the answer is kept until the file changes.
     fn of(path: &str) -> Result<Self, String> {
-        static KNOWN: Mutex<Vec<(String, Stamp, Result<Layout, String>)>> = Mutex::new(Vec::new());
+        type Known = (String, Stamp, Result<Layout, String>);
+        static KNOWN: Mutex<Vec<Known>> = Mutex::new(Vec::new());
         let read = || Self::read(path).map_err(unreadable(path));
         let Some(stamp) = Stamp::of(Path::new(path)).filter(Stamp::has_settled) else { return read() };
         let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
@@ -202,3 +203,6 @@ impl<'a> Reader<'a> {
         filled.map_err(|why| format!("in {}: {why}", self.path))
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -87,6 +87,7 @@ mod tests {
     use super::*;
     use crate::source::file::decode;
     use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
 
     fn edited(old: &[u8], from: &str, to: &str) -> (Vec<u8>, Option<usize>) {
         let encoded = encode(&decode(old, "").unwrap().replacen(from, to, 1), old);
@@ -116,6 +117,8 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
         #[test]
         fn saving_gives_the_text_back(
             old in prop::collection::vec(prop::sample::select(b"ab\r\n\n\xe9\xc3\xa9".as_slice()), 0..24),

@@ -273,7 +273,10 @@ impl App {
                 let contents = Contents::new(document.name.clone(), document.path.clone(), document.editor.text());
                 match Draft::write(&contents, state, document.draft.as_ref()) {
                     Ok(draft) => document.draft = Some(draft),
-                    Err(error) => self.notice = Some(format!("Unsaved text cannot be kept for recovery: {error}.")),
+                    // On a full disk, word of a save that failed matters more.
+                    Err(error) => {
+                        _ = self.notice.get_or_insert(format!("Unsaved text cannot be kept for recovery: {error}."))
+                    }
                 }
             }
         }

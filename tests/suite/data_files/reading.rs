@@ -41,6 +41,7 @@ fn a_table_with_a_fault_or_two_readings_is_refused_with_the_cause() {
         ("a;b\n1;3.000\n", "int", 2, "may mark thousands"),
         ("Results\n\na,b\n1,2\n", "int", 2, "put # before"),
         ("1,2,3\n1,2,3\n1,2,3\n1,2,3\n", "int4", 1, "a row has 3 numbers"),
+        ("\"\" 0\n1\n", "int", 2, "line 2 has nothing after"),
         ("a,b\n", "int", 2, "no numbers"),
         ("mass,b,c,d\n1,2,3,4\n", "Body", 1, "`mass` is in the place of `id`"),
     ] {
