@@ -15,13 +15,19 @@ impl Dump {
     }
 }
 
+/// A snapshot from a forum or a report has other text around it.
+fn snapshot_in(text: &str) -> Option<&str> {
+    match text.contains("\"schema\"") {
+        true => text.get(text.find('{')?..=text.rfind('}').unwrap_or(text.len() - 1)).or(Some(text)),
+        false => (text.trim_start().starts_with('{') && !text.contains("\"platforms\"")).then_some(text),
+    }
+}
+
 /// A snapshot, or a dump in any dialect.
 pub fn of_text(file: &SourceFile) -> Result<Dump, Finding> {
-    let is_snapshot = file.text.trim_start().starts_with('{')
-        && (file.text.contains("\"schema\"") || !file.text.contains("\"platforms\""));
-    let read = match is_snapshot {
-        true => snapshot::from_json(&file.text).map(|platforms| Dump { platforms, findings: Vec::new() }),
-        false => dump::read(&file.text).ok_or_else(|| {
+    let read = match snapshot_in(&file.text) {
+        Some(json) => snapshot::from_json(json).map(|platforms| Dump { platforms, findings: Vec::new() }),
+        None => dump::read(&file.text).ok_or_else(|| {
             "it is neither a snapshot from `cltui devices --json` nor the output of `clinfo`".to_owned()
         }),
     };

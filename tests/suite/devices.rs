@@ -79,6 +79,8 @@ fn a_live_snapshot_reads_back_the_same_and_a_damaged_one_is_refused() {
     machine.write("s.json", live.to_string());
     let read = machine.json(&["devices", "--from", "s.json"]).json;
     assert_eq!((&read["devices"], &read["platforms"]), (&live["devices"], &live["platforms"]));
+    machine.write("post.md", format!("My machine:\n```json\n{live:#}\n```\nThanks!\n"));
+    assert_eq!(machine.json(&["devices", "--from", "post.md"]).json, read);
     machine.write("s.json", live.to_string().replace(r#"LOCAL_MEM_SIZE":32768"#, r#"LOCAL_MEM_SIZE":"32 KiB""#));
     machine.json(&["devices", "--from", "s.json"]).assert_finding(
         2,
