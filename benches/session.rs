@@ -77,18 +77,21 @@ fn scrolling_a_gibibyte(machine: &Machine) {
     let flags = ["k.cl", "--device", "pocl", "--timeout", "60", "--global", &global, "--arg", &out];
     let mut terminal = Terminal::sized(machine, &flags, 200, 50);
     terminal.press(F5).sees("✔ ok").press("\x1b4\r").sees("buffer 1 of 1");
-    let value = |index: u64| format!(" {} ", 4_000_000_000 - index);
-    let first_row = |terminal: &Terminal| terminal.text().lines().nth(4)?[3..].split_whitespace().next()?.parse().ok();
+    // The lines above the rows have the least and the greatest value.
+    let rows = |terminal: &Terminal| Vec::from_iter(terminal.text().lines().skip(4).map(str::to_owned));
+    let shows = |terminal: &mut Terminal, keys: &str, index: u64| {
+        let value = format!(" {}", 4_000_000_000 - index);
+        terminal.press(keys).until(&value, |terminal| rows(terminal).iter().any(|row| row.contains(&value)));
+    };
     let to_the_end = |_| {
-        terminal.press("\x1b[H").sees(&value(0));
-        terminal.press(&ctrl('g')).press("123456784\r").sees(&value(123_456_784));
-        timed(|| _ = terminal.press("\x1b[F").sees(&value(COUNT - 1)))
+        shows(&mut terminal, &format!("{}123456784\r", ctrl('g')), 123_456_784);
+        timed(|| shows(&mut terminal, "\x1b[F", COUNT - 1))
     };
     report("End in the table of a 1 GiB buffer", (0..50).map(to_the_end).collect());
-    terminal.press("\x1b[H").sees(&value(0)).press("\x1b[6~").until("a page", |it| first_row(it) > Some(0u64));
-    while terminal.receive(Duration::from_millis(200)) {}
-    let page = first_row(&terminal).unwrap();
-    let page_down = |nth: u64| timed(|| _ = terminal.press("\x1b[6~").sees(&value((nth + 1) * page - 1)));
+    terminal.press("\x1b[H\x1b[6~");
+    while terminal.receive(Duration::from_millis(500)) {}
+    let page: u64 = rows(&terminal)[0].trim_start_matches('┃').split_whitespace().next().unwrap().parse().unwrap();
+    let page_down = |nth: u64| timed(|| shows(&mut terminal, "\x1b[6~", (nth + 1) * page - 1));
     report("PageDown in it", (2..502).map(page_down).collect());
     println!("peak resident memory of the interface process: {} KiB", status_kib(&terminal, "VmHWM:"));
 }
