@@ -44,7 +44,7 @@ pub fn of_severity(severity: Severity) -> (&'static str, Style) {
 /// Each mid-tone for a dark background, for a light one, and among the terminal's own colours.
 const VARIANTS: [(Style, u8, u8, Color); 9] = [
     (MUTED, 247, 241, Color::DarkGray),
-    (ACCENT, 75, 25, Color::Blue),
+    (ACCENT, 75, 25, Color::LightBlue),
     (GOOD, 77, 22, Color::Green),
     (ERROR, 204, 160, Color::Red),
     (WARNING, 215, 130, Color::Yellow),
