@@ -77,6 +77,14 @@ fn pictures_survive_any_size_of_terminal() {
 }
 
 #[test]
+fn a_screen_with_only_the_editor_says_how_the_run_ended() {
+    let machine = Machine::with_pocl();
+    machine.write("k.cl", "kernel void k(bool flag) {}");
+    let mut terminal = Terminal::sized(&machine, &["k.cl"], 58, 14);
+    terminal.press(F5).sees("1 error. Alt-3 shows it.").press("\x1b3").sees("kernel-argument-type");
+}
+
+#[test]
 fn a_pipelines_steps_are_listed_with_their_times() {
     let machine = Machine::with_pocl();
     let mut terminal = Terminal::start(&machine, &[]);

@@ -2,14 +2,14 @@
 
 use std::time::{Duration, Instant};
 
-use super::App;
+use super::{App, Target};
 use crate::config::{self, Word};
 use crate::device::select::{self, Choice};
 use crate::device::{Device, DeviceId, Driver};
-use crate::finding::{Finding, Rule};
+use crate::finding::{self, Finding, Rule};
 use crate::launch::spec::Task;
 use crate::protocol::Phase;
-use crate::tui::commands::Pane;
+use crate::tui::commands::{Command, Pane, key_of};
 use crate::tui::document::Document;
 use crate::tui::editor::Change;
 use crate::tui::overlay::Page;
@@ -337,6 +337,18 @@ impl App {
         }
     }
 
+    /// A small or zoomed screen has only the editor.
+    fn tell_if_out_of_sight(&mut self, report: &Report) {
+        let shows = |pane: Pane| self.targets.iter().any(|(_, target)| *target == Target::Pane(pane));
+        if self.focus == Pane::Editor && !shows(Pane::Log) && !shows(Pane::Run) {
+            let (news, pane) = match finding::tally(&report.findings) {
+                Some(tally) => (format!("{}, {tally}", report.status), Pane::Log),
+                None => (report.status.to_string(), Pane::Run),
+            };
+            self.say(format!("Ended: {news}. {} shows it.", key_of(Command::Focus(pane))));
+        }
+    }
+
     fn on_finished(&mut self, running: &Running, mut report: Report) {
         for (file, changes) in &running.edits {
             project::follow_all(&mut report.findings, file, changes);
@@ -345,6 +357,7 @@ impl App {
             && report.findings.iter().any(|finding| finding.rule != Rule::ApiError);
         if running.project == self.document().project {
             self.log.index = 0;
+            self.tell_if_out_of_sight(&report);
             self.run.table =
                 self.run.table.as_ref().filter(|_| report.outcome.is_some()).map(|table| Table::at(table.top));
             if running.goal >= Goal::Run && report.status != Status::BuildFailed {

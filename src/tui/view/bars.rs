@@ -92,7 +92,7 @@ pub fn banner(app: &App) -> Option<String> {
         [Command::Run, Command::ToggleLearn, Command::Configure, Command::Cancel].map(key_of);
     match finding::tally(&app.settings.faults) {
         Some(tally) => Some(format!("The configuration has {tally}. {configure} opens it there. {hide} hides this.")),
-        None => (app.shows_welcome && !app.is_configuring())
+        None => (app.shows_welcome && !app.is_configuring() && !matches!(app.jobs.choice(), Choice::Failed(_)))
             .then(|| format!("{run} runs this example. New to OpenCL? {learn} opens the course. {hide} hides this.")),
     }
 }

@@ -105,6 +105,7 @@ fn panes(app: &App, body: Rect) -> Vec<(Pane, Rect)> {
         (..60, true) if app.focus != Pane::Log => 0,
         (..60, _) => 100,
         (_, true) => 36,
+        (_, false) if app.focus == Pane::Run => 36,
         (_, false) => 54,
     };
     let [log, run] = Layout::horizontal([Percentage(log_share), Fill(1)]).areas(lower);
