@@ -24,7 +24,6 @@ fn with_a_picture(variables: &[(&str, &str)]) -> (Machine, Terminal) {
         all.concat().iter().fold(Machine::with_pocl(), |machine, (name, value)| machine.with_variable(name, value));
     machine.write("k.cl", TURNING_BLUE);
     let mut terminal = Terminal::start(&machine, &["k.cl"]);
-    terminal.report_pixels(8, 16);
     terminal.press(F5).sees("✔ ok").press(OPEN_BUFFER).sees("before: from").sees("after: to").sees("buffer 1 of 2");
     (machine, terminal)
 }
@@ -68,12 +67,12 @@ fn pictures_survive_any_size_of_terminal() {
         for (columns, rows) in [(30, 8), (31, 9), (50, 8), (61, 16), (30, 60), (1, 1), (250, 9), (80, 24)] {
             terminal.raw.clear();
             terminal.resize(columns, rows);
-            terminal.report_pixels(6, 6);
             terminal.until("a new frame", |it| wrote(it, "\x1b[2J"));
         }
         terminal.press(keys);
     }
-    assert_eq!(terminal.press(&ctrl('q')).ends(), 0);
+    terminal.resize(80, 77);
+    assert_eq!(terminal.until("the last row", |it| wrote(it, "\x1b[77;")).press(&ctrl('q')).ends(), 0);
 }
 
 #[test]

@@ -16,6 +16,10 @@ pub fn ctrl(letter: char) -> String {
     char::from(letter as u8 & 0x1f).to_string()
 }
 
+fn size(cols: u16, rows: u16) -> PtySize {
+    PtySize { rows, cols, pixel_width: cols.saturating_mul(8), pixel_height: rows.saturating_mul(16) }
+}
+
 pub struct Terminal {
     master: Box<dyn MasterPty + Send>,
     keyboard: Box<dyn Write + Send>,
@@ -32,7 +36,7 @@ impl Terminal {
     }
 
     pub fn sized(machine: &Machine, args: &[&str], cols: u16, rows: u16) -> Self {
-        let pty = portable_pty::native_pty_system().openpty(PtySize { rows, cols, ..Default::default() }).unwrap();
+        let pty = portable_pty::native_pty_system().openpty(size(cols, rows)).unwrap();
         let mut command = CommandBuilder::new(CLTUI);
         command.args(args);
         command.cwd(machine.path(""));
@@ -94,15 +98,7 @@ impl Terminal {
     }
 
     pub fn resize(&mut self, cols: u16, rows: u16) {
-        self.master.resize(PtySize { rows, cols, ..Default::default() }).unwrap();
-    }
-
-    /// As a terminal does that tells the size of its cells.
-    pub fn report_pixels(&mut self, width: u16, height: u16) {
-        let size = self.master.get_size().unwrap();
-        self.master
-            .resize(PtySize { pixel_width: size.cols * width, pixel_height: size.rows * height, ..size })
-            .unwrap();
+        self.master.resize(size(cols, rows)).unwrap();
     }
 
     pub fn process_id(&self) -> u32 {
