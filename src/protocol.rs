@@ -127,6 +127,8 @@ pub struct BuiltKernel {
     /// Without parameters, if the driver does not describe them.
     pub signature: Signature,
     pub parameter_count: usize,
+    /// The name that a host must ask this driver for, if it is another.
+    pub renamed_to: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -141,7 +143,7 @@ pub struct CheckedLaunch {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Evidence {
-    pub report: Vec<u8>,
+    pub report: crate::sanitize::pages::Pages,
     pub kernel_ns: u64,
     /// Of each buffer that the kernel may write.
     pub digests: Vec<u64>,

@@ -17,6 +17,9 @@ use crate::protocol::{Built, BuiltKernel};
 use crate::source::program::Unit;
 use crate::source::types::{Element, Parameter, Signature, Space};
 
+/// PoCL's macros put this before any name that a built-in function has.
+const RENAMED: &str = "_cl_";
+
 impl Session {
     fn options(&self, unit: &Unit) -> Result<CString, Finding> {
         // PoCL keeps the names and types of arguments only when asked to.
@@ -59,7 +62,7 @@ impl Session {
         let mut log = cl3::program::get_program_build_data(program.get(), open.device.id(), CL_PROGRAM_BUILD_LOG)
             .unwrap_or_default();
         log.truncate(limits::OUTPUT_BYTES);
-        let kernels = if status.is_ok() { kernels(program, &open.device)? } else { Vec::new() };
+        let kernels = if status.is_ok() { kernels(program, &open.device, &unit.source)? } else { Vec::new() };
         let error = status.err().map(|number| ApiError::new("clBuildProgram", number));
         Ok(Built { error, log: c_string(&log), nanoseconds, kernels })
     }
@@ -82,7 +85,13 @@ pub(super) fn kernel_names(program: &Program) -> Vec<String> {
     c_string(&ask(CL_PROGRAM_KERNEL_NAMES)).split(';').filter(|name| !name.is_empty()).map(str::to_owned).collect()
 }
 
-fn kernels(program: &Program, device: &Device) -> Result<Vec<BuiltKernel>, Finding> {
+/// By the name that its source gives it.
+pub(super) fn kernel(program: &Program, name: &str) -> Result<Kernel, Finding> {
+    let renamed = || Kernel::create(program, &format!("{RENAMED}{name}"));
+    Kernel::create(program, name).or_else(|error| renamed().or(Err(error))).map_err(failed("clCreateKernel"))
+}
+
+fn kernels(program: &Program, device: &Device, source: &str) -> Result<Vec<BuiltKernel>, Finding> {
     let describe = |name: &str| {
         let kernel = Kernel::create(program, name).map_err(failed("clCreateKernel"))?;
         let parameter_count = kernel.num_args().map_err(failed("clGetKernelInfo"))?;
@@ -92,13 +101,18 @@ fn kernels(program: &Program, device: &Device) -> Result<Vec<BuiltKernel>, Findi
             |query: u32| api::get_kernel_work_group_data(kernel.get(), device.id(), query).unwrap_or_default();
         let required: Option<[u64; 3]> =
             integers(&group_data(api::CL_KERNEL_COMPILE_WORK_GROUP_SIZE), size_of::<usize>()).try_into().ok();
+        let written = name.strip_prefix(RENAMED).filter(|_| !source.contains(name));
         let signature = Signature {
-            name: name.to_owned(),
+            name: written.unwrap_or(name).to_owned(),
             parameters: parameters.unwrap_or_default(),
             required_local: required.filter(|sizes| !sizes.contains(&0)),
             place: None,
         };
-        Ok(BuiltKernel { signature, parameter_count: parameter_count as usize })
+        Ok(BuiltKernel {
+            signature,
+            parameter_count: parameter_count as usize,
+            renamed_to: written.map(|_| name.to_owned()),
+        })
     };
     kernel_names(program).iter().map(|name| describe(name)).collect()
 }

@@ -4,6 +4,7 @@ use super::launch::Loaded;
 use super::transfer::Transfer;
 use super::{Announce, Session, out_of_order};
 use crate::finding::Finding;
+use crate::launch::plan::Argument;
 use crate::protocol::{CheckedLaunch, Evidence, Phase};
 use crate::sanitize::layout::BUDGET;
 
@@ -26,12 +27,10 @@ impl Session {
         let timing = loaded.run(open, Some(announce))?;
 
         announce(Phase::Downloading);
-        let mut evidence = Evidence {
-            report: vec![0; checked.report_bytes as usize],
-            kernel_ns: timing.nanoseconds(),
-            digests: Vec::new(),
-        };
-        loaded.memory[&report].read(&open.queue, 0, &mut evidence.report)?;
+        let mut evidence =
+            Evidence { report: Default::default(), kernel_ns: timing.nanoseconds(), digests: Vec::new() };
+        let whole_report = Argument::bytes_of_zero("the report", checked.report_bytes);
+        transfer.download(&loaded.memory[&report], &whole_report, None, &mut |piece| evidence.report.add(piece))?;
         for (position, argument) in loaded.launch.arguments.iter().enumerate() {
             if argument.buffer().is_some_and(|buffer| buffer.is_writable) {
                 evidence.digests.push(transfer.digest(&loaded.memory[&position], argument)?);

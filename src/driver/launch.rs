@@ -62,7 +62,7 @@ fn set_argument(
 
 impl Loaded {
     pub fn new(program: &Program, launch: Launch) -> Result<Self, Finding> {
-        let kernel = Kernel::create(program, &launch.kernel).map_err(failed("clCreateKernel"))?;
+        let kernel = super::build::kernel(program, &launch.kernel)?;
         Ok(Self {
             launch,
             kernel,

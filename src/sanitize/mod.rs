@@ -8,6 +8,7 @@ mod interval;
 pub mod layout;
 mod lvalue;
 mod memory_calls;
+pub mod pages;
 mod proof;
 mod provenance;
 mod rewrite;

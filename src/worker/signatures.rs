@@ -1,5 +1,6 @@
 //! Joins what the driver says of a program's kernels with what its source says.
 
+use crate::finding::{Finding, Rule};
 use crate::protocol::BuiltKernel;
 use crate::source::outline::Outline;
 use crate::source::types::Signature;
@@ -40,4 +41,19 @@ pub fn merge<'a>(built: &'a [BuiltKernel], exact: &[Signature], outline: &Outlin
         signature
     };
     built.iter().map(merged).collect()
+}
+
+/// A note for each kernel that the driver lists under another name.
+pub fn renamings(built: &[BuiltKernel], merged: &[Signature]) -> Vec<Finding> {
+    let note = |(kernel, Signature { name, place, .. }): (&BuiltKernel, &Signature)| {
+        let message = format!(
+            "`{name}` is also a built-in function, so this driver renames the kernel `{}`",
+            kernel.renamed_to.as_ref()?
+        );
+        let help = format!(
+            "cltui copes, but a host that asks for \"{name}\" gets CL_INVALID_KERNEL_NAME. Give the kernel another name."
+        );
+        Some(Finding::note(Rule::CompileWarning, message).at(place.clone()).help(help))
+    };
+    built.iter().zip(merged).filter_map(note).collect()
 }

@@ -33,6 +33,17 @@ fn every_example_gives_its_expected_result_on_every_device() {
     }
 }
 
+#[test]
+fn a_kernel_with_a_built_ins_name_runs_checked_although_pocl_renames_it() {
+    let source = "typedef struct { int a; } Box;\nkernel void dot(global Box *out) { out[get_global_id(0)].a = 7; }";
+    let answer = Machine::with_pocl().run(source, &["--kernel", "dot"]);
+    assert_eq!(
+        answer.assert_clean().assert_finding(0, "compile-warning", &["_cl_dot", "CL_INVALID_KERNEL_NAME"])["line"],
+        2
+    );
+    assert_eq!((answer.head("out")[0], &answer.run()["unchecked_sites"]), (7.0, &0.into()));
+}
+
 /// Oclgrind reports every access outside a buffer.
 #[test]
 fn a_guessed_launch_keeps_every_example_inside_its_buffers() {

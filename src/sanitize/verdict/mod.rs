@@ -104,8 +104,8 @@ pub fn gaps(coverage: &Coverage) -> Option<Finding> {
     Some(rest.iter().take(3).fold(note, |note, (place, why)| note.related(place.clone(), why)))
 }
 
-pub fn judge(program: &Instrumented, launch: &Launch, bytes: &[u8]) -> Verdict {
-    let report = Report { bytes, layout: &program.layout };
+pub fn judge(program: &Instrumented, launch: &Launch, pages: &super::pages::Pages) -> Verdict {
+    let report = Report { pages, layout: &program.layout };
     let mut verdict = Verdict { is_exhausted: report.word(layout::EXHAUSTED) != 0, ..Verdict::default() };
     let entries = report.entries();
     let lowest = entries.chunk_by(|a, b| a.site == b.site).filter_map(|entries| {

@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use crate::sanitize::layout::{ENTRY_WORDS, Layout, TALLIES, TALLY_WORDS};
+use crate::sanitize::pages::Pages;
 
 pub struct Report<'a> {
-    pub bytes: &'a [u8],
+    pub pages: &'a Pages,
     pub layout: &'a Layout,
 }
 
@@ -22,8 +23,7 @@ pub struct Entry {
 
 impl Report<'_> {
     pub fn word(&self, at: u64) -> u64 {
-        let bytes = usize::try_from(4 * at).ok().and_then(|start| self.bytes.get(start..)?.first_chunk());
-        bytes.map_or(0, |bytes| u32::from_le_bytes(*bytes).into())
+        self.pages.word(at).map_or(0, u64::from)
     }
 
     /// How many work-items failed at a site.

@@ -100,6 +100,7 @@ impl OnDevice<'_> {
         let outline = Outline::of(&self.work.task.program);
         let exact = if is_exact { self.report.facts.kernels.as_slice() } else { &[] };
         let kernels = signatures::merge(&built.kernels, exact, &outline);
+        self.report.findings.extend(signatures::renamings(&built.kernels, &kernels));
         let plan = plan(&self.work.task.spec, &kernels, &outline);
         self.report.form = plan.form;
         let launch = match plan.launch {
