@@ -110,7 +110,7 @@ pub fn settings_in_launch_file(file: &SourceFile, settings: &Settings) -> Result
 fn edit_block(files: &[SourceFile], home: &str, kernel: Option<&str>, edit: Edit) -> Result<Rewrite, Finding> {
     let existing = block::choose(files, kernel)?;
     let has_others = existing.is_some();
-    let own = existing.filter(|(_, spec)| spec.kernel.as_ref().is_none_or(|name| Some(name.value.as_str()) == kernel));
+    let own = existing.filter(|(_, spec)| spec.kernel.as_ref().zip(kernel).is_none_or(|(name, own)| name.value == own));
     let before = own.as_ref().map(|(block, _)| block.toml()).unwrap_or_default();
     let toml = edited(before.trim_start_matches([' ', '\n']), &|document| {
         if let Some(kernel) = kernel.filter(|_| has_others && own.is_none()) {
@@ -156,5 +156,11 @@ mod tests {
         let before = "/* cltui\nseed = 1\n\n[args]\n0 = 'iota(2)'  # mine\n*/code";
         let after = "/* cltui\nseed = 1\nglobal = [\"N\", 8]\n\n[args]\n0 = \"zeros(8)\"  # mine\nb = -2.5\n*/code";
         assert_eq!(written(before), after);
+    }
+
+    #[test]
+    fn a_pipeline_that_names_a_kernel_keeps_its_one_block() {
+        let source = "/* cltui\nkernel = 'k'\n[[step]]\nkernel = 'k'\n*/";
+        assert_eq!(rewrite(&[SourceFile::new("a.cl", source)], "a.cl", &[]).unwrap().applied_to(source), source);
     }
 }
