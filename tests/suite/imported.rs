@@ -82,6 +82,16 @@ fn a_capture_gives_what_its_program_got() {
 }
 
 #[test]
+fn a_captures_headers_are_found_where_its_program_ran() {
+    let machine = with_fixtures(Machine::without_drivers());
+    let source = format!("{BLEND}/kernel.cl");
+    machine.write(&source, format!("#include \"own.h\"\n{}", machine.read(&source)));
+    machine.json(&["check", BLEND]).assert_finding(1, "compile-error", &["own.h"]);
+    machine.write("own.h", "");
+    machine.json(&["check", BLEND]).assert_clean();
+}
+
+#[test]
 fn a_capture_that_cannot_be_used_says_why() {
     let machine = with_fixtures(Machine::with_pocl());
     machine.json(&["check", "Replay"]).assert_finding(2, "bad-input", &["3 captures", "Enqueue_2_invert"]);

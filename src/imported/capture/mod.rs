@@ -93,7 +93,11 @@ impl Capture {
     }
 
     pub fn translate(&self, files: Vec<SourceFile>, overrides: &Overrides) -> Result<Translation, Finding> {
-        let (name, options) = (self.read(&["kernelName.txt", "knlName.txt"])?, self.options()?);
+        let (name, mut options) = (self.read(&["kernelName.txt", "knlName.txt"])?, self.options()?);
+        if files.iter().any(|file| file.text.contains("include")) {
+            // Drivers look for headers in the current folder unasked.
+            options.include_folders.push(".".to_owned());
+        }
         let kernel = name.text.trim();
         let origin = crate::source::file::identity(&self.folder);
         let mut translation = Translation::new(&origin, kernel, &options);
