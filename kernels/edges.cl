@@ -1,5 +1,5 @@
-// Finds the edges in a picture with the Sobel operator. The sampler repeats the
-// border, so the pixels there need no test of their own.
+// Finds the edges in a picture with the Sobel operator. The sampler
+// repeats the border, so the pixels there need no test of their own.
 
 /* cltui
 global = ["width(photo)", "height(photo)"]
@@ -11,7 +11,8 @@ edges = "image(photo, CL_UNORM_INT8)"
 [expect]
 edges = 'file("data/edges.png")'
 */
-constant sampler_t nearest = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
+constant sampler_t clamped = CLK_ADDRESS_CLAMP_TO_EDGE
+                           | CLK_FILTER_NEAREST;
 
 kernel void sobel(read_only image2d_t photo, write_only image2d_t edges)
 {
@@ -20,8 +21,8 @@ kernel void sobel(read_only image2d_t photo, write_only image2d_t edges)
 
     for (int y = -1; y <= 1; y++) {
         for (int x = -1; x <= 1; x++) {
-            float3 colour = read_imagef(photo, nearest, at + (int2)(x, y)).xyz;
-            float grey = dot(colour, (float3)(0.2126f, 0.7152f, 0.0722f));
+            float4 own = read_imagef(photo, clamped, at + (int2)(x, y));
+            float grey = dot(own, (float4)(.2126f, .7152f, .0722f, 0));
             slope += grey * (float2)(x * (2 - y * y), y * (2 - x * x));
         }
     }

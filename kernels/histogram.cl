@@ -1,5 +1,5 @@
-// Counts bytes into bins. Each work-group counts in local memory first, so
-// that few atomic operations contend for global memory.
+// Counts bytes into bins. Each work-group counts in local memory first,
+// so that few atomic operations contend for global memory.
 
 /* cltui
 global = [512]
@@ -17,7 +17,8 @@ n      = "N"
 [expect]
 counts = 'file("data/histogram.npy")'
 */
-kernel void histogram(global const uchar *bytes, global uint *counts, uint n)
+kernel void histogram(global const uchar *bytes, global uint *counts,
+                      uint n)
 {
     local uint bins[BINS];
     uint me = get_local_id(0), group_size = get_local_size(0);

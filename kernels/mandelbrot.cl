@@ -1,5 +1,6 @@
-// Counts the steps until each point escapes the Mandelbrot set. One rounding
-// can change a count, so fused multiply-add is off, and every device agrees.
+// Counts the steps until each point escapes the Mandelbrot set. One
+// rounding can change a count, so fused multiply-add is off, and every
+// device agrees.
 
 /* cltui
 global = ["WIDTH", "HEIGHT"]

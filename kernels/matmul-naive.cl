@@ -1,5 +1,5 @@
-// c = a * b for square matrices: one work-item for each element of c, reading
-// a whole row and a whole column from global memory.
+// c = a * b for square matrices: one work-item for each element of c,
+// reading a whole row and a whole column from global memory.
 
 /* cltui
 global = ["N", "N"]

@@ -1,5 +1,6 @@
-// c = a * b, with each work-group sharing tiles of a and b in local memory:
-// TILE times fewer reads of global memory than the naive product.
+// c = a * b, with each work-group sharing tiles of a and b in local
+// memory: TILE times fewer reads of global memory than the naive
+// product.
 
 /* cltui
 global = ["N", "N"]

@@ -1,5 +1,5 @@
-// The pull of gravity on each body from all the others. A body is a position
-// in xyz and a mass in w; softening keeps close pairs finite.
+// The pull of gravity on each body from all the others. A body is a
+// position in xyz and a mass in w; softening keeps close pairs finite.
 
 /* cltui
 global = ["N"]
@@ -18,7 +18,8 @@ acceleration = 'file("data/n-body.npy")'
 rtol = 1e-4     # long sums of floats round differently on each device
 atol = 1e-3
 */
-kernel void n_body(global const float4 *bodies, global float3 *acceleration,
+kernel void n_body(global const float4 *bodies,
+                   global float3 *acceleration,
                    int n, float softening)
 {
     int me = get_global_id(0);

@@ -1,5 +1,6 @@
-// Work-groups cannot wait for each other, so one sum takes two launches: each
-// group adds up its own elements, and then a single group adds up those sums.
+// Work-groups cannot wait for each other, so one sum takes two launches:
+// each group adds up its own elements, and then a single group adds up
+// those sums.
 
 /* cltui
 local = ["GROUP"]

@@ -1,5 +1,6 @@
-// Sums each work-group's elements as a tree in local memory. Every work-item
-// reaches every barrier, including those that have nothing left to add.
+// Sums each work-group's elements as a tree in local memory. Every
+// work-item reaches every barrier, including those that have nothing
+// left to add.
 
 /* cltui
 global = [1024]

@@ -1,5 +1,6 @@
-// y = a * x + y, in place. The global size is rounded up to a multiple of
-// the local size, so the last work-items must be kept out of the buffers.
+// y = a * x + y, in place. The global size is rounded up to a multiple
+// of the local size, so the last work-items must be kept out of the
+// buffers.
 
 /* cltui
 global = ["(N + 63) / 64 * 64"]

@@ -1,5 +1,6 @@
-// Running totals within each work-group (Hillis and Steele's scan). Each round
-// needs two barriers: all must read before any writes, and the reverse.
+// Running totals within each work-group (Hillis and Steele's scan). Each
+// round needs two barriers: all must read before any writes, and the
+// reverse.
 
 /* cltui
 global = [256]

@@ -1,5 +1,6 @@
-// One step of heat diffusion: each cell moves toward its four neighbours.
-// Clamping keeps the cells at the edge from reading outside the grid.
+// One step of heat diffusion: each cell moves toward its four
+// neighbours. Clamping keeps the cells at the edge from reading outside
+// the grid.
 
 /* cltui
 global = ["WIDTH", "HEIGHT"]

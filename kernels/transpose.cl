@@ -1,5 +1,6 @@
-// Transposes a matrix through a tile in local memory, so that both reads and
-// writes run along rows. The tile's spare column avoids bank conflicts.
+// Transposes a matrix through a tile in local memory, so that both reads
+// and writes run along rows. The tile's spare column avoids bank
+// conflicts.
 
 /* cltui
 global = ["N", "N"]

@@ -61,6 +61,21 @@ impl Spread {
         })
     }
 
+    /// Of launches made in a row, each so many times. The intervals add up too, which errs on the wide side.
+    pub fn sum(parts: impl IntoIterator<Item = (Self, u64)>) -> Option<Self> {
+        let parts = Vec::from_iter(parts);
+        let total = |of: fn(&Self) -> u64| {
+            parts.iter().fold(0u64, |sum, (part, times)| sum.saturating_add(of(part).saturating_mul(*times)))
+        };
+        Some(Self {
+            median: total(|part| part.median),
+            interval: [total(|part| part.interval[0]), total(|part| part.interval[1])],
+            minimum: total(|part| part.minimum),
+            outliers: parts.iter().map(|(part, _)| part.outliers).sum(),
+            samples: parts.iter().map(|(part, _)| part.samples).min()?,
+        })
+    }
+
     /// The interval's longer side, as a share of the median.
     pub fn uncertainty(&self) -> f64 {
         (self.median - self.interval[0]).max(self.interval[1] - self.median) as f64 / self.median.max(1) as f64
@@ -128,6 +143,13 @@ mod tests {
     use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
     use super::*;
+
+    #[test]
+    fn launches_in_a_row_add_up() {
+        let [first, second] = [[90, 100, 120], [5, 10, 11]].map(|samples| Spread::of(&samples).unwrap());
+        let sum = Spread::sum([(first, 1), (second, 3)]).unwrap();
+        assert_eq!((sum.median, sum.interval, Spread::sum([])), (130, [105, 153], None));
+    }
 
     /// Even noise of ±5% about `median`.
     fn drawn(seed: u64, median: u64, count: usize) -> Spread {

@@ -87,6 +87,12 @@ fn plain_scalar(parameter: &Parameter) -> Expr {
     }
 }
 
+/// Keeps a guess from being the fault that gets reported.
+fn largest(parameter: &Parameter) -> u64 {
+    let scalar = parameter.element.as_ref().and_then(|element| element.lanes.first()).map(|lane| lane.scalar);
+    scalar.filter(|scalar| !scalar.is_float()).map_or(u64::MAX, |scalar| *scalar.range().end() as u64)
+}
+
 fn list(sizes: &[u64]) -> Expr {
     Expr::List(sizes.iter().copied().map(Expr::int).collect())
 }
@@ -265,7 +271,7 @@ impl Guesser<'_> {
 
     fn scalar(&self, parameter: &Parameter, sizes: &Sizes) -> Expr {
         match self.axis(parameter, sizes.active.len()) {
-            Some(axis) => Expr::int(sizes.active[axis]),
+            Some(axis) => Expr::int(sizes.active[axis].min(largest(parameter))),
             None if is_integer(parameter) && size_axis(&parameter.name).is_some() => Expr::int(INNER_SIZE),
             None if is_integer(parameter) && sizes.active.len() > 1 && parameter.name.contains("stride") => {
                 Expr::int(sizes.active[0])

@@ -341,8 +341,13 @@ impl Launched {
 }
 
 impl Report {
+    /// Of a pipeline that ran to its end, that of all its launches together.
     pub fn spread(&self) -> Option<Spread> {
-        Spread::of(&self.samples.as_ref()?.nanoseconds)
+        let totals = self.steps.iter().map(|step| Some((step.total()?, 1)));
+        match &self.samples {
+            Some(samples) => Spread::of(&samples.nanoseconds),
+            None => Spread::sum(totals.collect::<Option<Vec<_>>>().filter(|_| self.status == Status::Ok)?),
+        }
     }
 
     /// Labelled times, in the order in which they were spent.

@@ -27,6 +27,11 @@ impl Step {
         Spread::of(&self.samples.as_ref()?.nanoseconds)
     }
 
+    /// Of all its launches, if each takes as long as the first.
+    pub fn total(&self) -> Option<Spread> {
+        Spread::sum([(self.spread()?, self.launches)])
+    }
+
     pub fn json(&self) -> Json {
         json!({
             "step": self.number,

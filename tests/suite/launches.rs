@@ -44,6 +44,12 @@ fn a_kernel_with_a_built_ins_name_runs_checked_although_pocl_renames_it() {
     assert_eq!((answer.head("out")[0], &answer.run()["unchecked_sites"]), (7.0, &0.into()));
 }
 
+#[test]
+fn a_guessed_length_does_not_hide_that_a_buffer_is_too_large() {
+    let source = "kernel void k(global float *a, int n) { int i = get_global_id(0); if (i < n) a[i] = 1; }";
+    Machine::with_pocl().run(source, &["--arg", "a=zeros(1 << 40)"]).assert_finding(1, "buffer-size", &["4 TiB"]);
+}
+
 /// Oclgrind reports every access outside a buffer.
 #[test]
 fn a_guessed_launch_keeps_every_example_inside_its_buffers() {

@@ -39,15 +39,18 @@ pub struct Block<'a> {
     pub span: Range<usize>,
 }
 
+/// The TOML in a comment, if that is a block. The comment is given without its end.
+pub fn toml_in(comment: &str) -> Option<&str> {
+    let toml = comment.strip_prefix("/*")?.trim_start_matches(['*', ' ', '\t', '\u{a0}']).strip_prefix("cltui")?;
+    let first_line = toml.lines().next().unwrap_or_default().trim();
+    // Prose that happens to start with the word is no block.
+    (first_line.is_empty() || first_line.starts_with('#') || first_line.contains('=')).then_some(toml)
+}
+
 fn blocks(file: &SourceFile) -> impl Iterator<Item = Block<'_>> {
     lexer::tokens(&file.text).filter(|token| !token.is_unclosed_comment()).filter_map(move |token| {
-        let inner = token.text.strip_prefix("/*")?.strip_suffix("*/")?;
-        let toml = inner.trim_start_matches(['*', ' ', '\t', '\u{a0}']).strip_prefix("cltui")?;
-        let first_line = toml.lines().next().unwrap_or_default().trim();
-        // Prose that happens to start with the word is no block.
-        let is_toml = first_line.is_empty() || first_line.starts_with('#') || first_line.contains('=');
-        let end = token.span().end - 2;
-        is_toml.then(|| Block { file, span: end - toml.len()..end })
+        let (toml, end) = (toml_in(token.text.strip_suffix("*/")?)?, token.span().end - 2);
+        Some(Block { file, span: end - toml.len()..end })
     })
 }
 

@@ -2,6 +2,7 @@
 
 mod history;
 pub mod layout;
+mod region;
 mod search;
 #[cfg(test)]
 mod tests;
@@ -14,6 +15,7 @@ use tui_textarea::{CursorMove, TextArea};
 use crate::source::lexer;
 use crate::text::{self, byte_of_char};
 use history::{Edit, History};
+use region::Region;
 pub use search::Pattern;
 pub use typing::Action;
 
@@ -60,8 +62,8 @@ pub struct Editor {
     changes: Vec<Change>,
     /// The screen column that moves up and down keep to.
     goal_column: Option<usize>,
-    /// Whether each of the first rows starts inside a comment.
-    in_comment: Vec<bool>,
+    /// Where each of the first rows starts.
+    starts: Vec<Region>,
     pub viewport: Viewport,
 }
 
@@ -81,7 +83,7 @@ impl Editor {
             history: History::default(),
             changes: Vec::new(),
             goal_column: None,
-            in_comment: Vec::new(),
+            starts: Vec::new(),
             viewport: Viewport::default(),
         }
     }
@@ -221,7 +223,7 @@ impl Editor {
         self.place_cursor(start);
         self.area.delete_str(removed.chars().count());
         self.area.insert_str(inserted);
-        self.in_comment.truncate(start.0 + 1);
+        self.starts.truncate(start.0 + 1);
         self.changes.push(Change { start, old_end: end_of(start, removed), new_end: end_of(start, inserted) });
         (self.goal_column, self.viewport.is_free) = (None, false);
     }
@@ -280,19 +282,19 @@ impl Editor {
 
     /// The byte at which a row's code starts, after the end of a comment that an earlier row opened.
     pub fn code_start(&mut self, row: usize) -> usize {
-        let start =
-            |line: &str, in_comment: bool| if in_comment { line.find("*/").map(|end| end + 2) } else { Some(0) };
-        while self.in_comment.len() <= row {
-            let previous = self.in_comment.last().map(|&inside| (&self.lines()[self.in_comment.len() - 1], inside));
-            let is_open = previous.is_some_and(|(line, inside)| match start(line, inside) {
-                Some(from) => {
-                    line.contains("/*")
-                        && lexer::tokens_from(line, from).last().is_some_and(|token| token.is_unclosed_comment())
-                }
-                None => true,
-            });
-            self.in_comment.push(is_open);
+        self.region(row).code_start(&self.lines()[row]).unwrap_or(self.lines()[row].len())
+    }
+
+    /// Whether the whole row lies in a launch block.
+    pub fn is_in_block(&mut self, row: usize) -> bool {
+        self.region(row) == Region::Block && !self.lines()[row].contains("*/")
+    }
+
+    fn region(&mut self, row: usize) -> Region {
+        while self.starts.len() <= row {
+            let next = self.starts.last().map(|region| region.after(&self.lines()[self.starts.len() - 1]));
+            self.starts.push(next.unwrap_or(Region::Code));
         }
-        start(&self.lines()[row], self.in_comment[row]).unwrap_or(self.lines()[row].len())
+        self.starts[row]
     }
 }

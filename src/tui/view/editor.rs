@@ -84,6 +84,7 @@ pub fn draw(frame: &mut Frame, app: &mut App, mut area: Rect) {
                 .flat_map(|pattern| pattern.matches(&editor.lines()[index]))
                 .map(|found| (found, theme::MATCH)),
         );
+        let is_toml = is_toml || editor.is_in_block(index);
         if is_toml {
             layers.splice(..0, toml_colours(&editor.lines()[index]));
         }
@@ -175,7 +176,7 @@ pub(super) fn colours(line: &str, code_start: usize) -> impl Iterator<Item = (us
     std::iter::once((code_start, theme::MUTED)).chain(tokens)
 }
 
-/// The strings and the comment of a configuration's or a launch file's line, in characters.
+/// The strings and the comment of a line of TOML, in characters.
 fn toml_colours(line: &str) -> Vec<(Range<usize>, Style)> {
     let (mut layers, mut open) = (Vec::new(), None);
     for (at, c) in line.chars().take(1000).enumerate() {

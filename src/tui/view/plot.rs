@@ -18,7 +18,7 @@ fn level(value: f64, (low, high): (f64, f64), steps: usize) -> Option<usize> {
 
 pub fn sparkline(plot: &Grid, width: usize) -> String {
     const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
-    let (width, range) = (width.min(plot.cells.len()), plot.range());
+    let (width, range) = (if plot.cells.len() > 1 { width.min(plot.cells.len()) } else { 0 }, plot.range());
     let bar = |at: usize| {
         let cells = &plot.cells[at * plot.cells.len() / width..(at + 1) * plot.cells.len() / width];
         level(cells.iter().sum::<f64>() / cells.len() as f64, range, BARS.len()).map_or('·', |level| BARS[level])

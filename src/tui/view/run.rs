@@ -127,8 +127,10 @@ fn summary_lines(report: &Report, changes: &[String], Rect { width, height, .. }
         },
     ])];
     lines.extend(steps::lines(&report.steps, width, usize::from(height / 3).max(2)));
-    if let Some(samples) = &report.samples {
+    if report.spread().is_some() {
         lines.extend(changes.iter().flat_map(|change| paragraph(change, width, theme::ACCENT)));
+    }
+    if let Some(samples) = &report.samples {
         lines.extend(paragraph(&samples.summary().unwrap_or_default(), width, theme::STRONG));
         let bars = usize::from(width).saturating_sub(PICTURE_LABELS).min(60);
         lines.extend(picture::lines(&samples.nanoseconds, bars).into_iter().filter(|_| bars >= 8).map(Line::raw));
@@ -194,7 +196,7 @@ fn results(frame: &mut Frame, app: &mut App, gallery: &mut Gallery, mut area: Re
             let width = pictures::width(gallery, &shown, room);
             pictures::draw(frame, gallery, &shown, Rect { x: area.right() - width, width, ..area }, has_colour);
             area.width -= width + 1;
-        } else if area.width >= 90 && area.height >= 8 && buffer.fields.is_empty() {
+        } else if area.width >= 90 && area.height >= 8 && buffer.fields.is_empty() && buffer.count > 1 {
             plot::picture(frame, buffer, side, has_colour);
             area = list;
         }

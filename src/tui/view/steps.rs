@@ -5,7 +5,6 @@ use unicode_width::UnicodeWidthStr;
 
 use super::theme;
 use super::widgets::{clipped, fitted};
-use crate::bench::Spread;
 use crate::compare::export;
 use crate::text;
 use crate::worker::step::Step;
@@ -14,15 +13,18 @@ const LONGEST_BAR: usize = 24;
 
 /// Of all its launches; from its median, once it has been timed.
 fn nanoseconds(step: &Step) -> u64 {
-    let spread = step.samples.as_ref().and_then(|samples| Spread::of(&samples.nanoseconds));
-    spread.map_or(step.kernel_ns, |spread| spread.median.saturating_mul(step.launches))
+    step.total().map_or(step.kernel_ns, |spread| spread.median)
 }
 
 fn cells(step: &Step, has_sizes: bool) -> Vec<String> {
     let name = format!("{} {}", step.number, text::shortened(&text::one_line(&step.launched.kernel), 24));
     let repeats = if step.launches == 1 { String::new() } else { format!(" ×{}", step.launches) };
     let time = format!("{:>7}", text::nanoseconds(nanoseconds(step)));
-    [Some(name + &repeats), has_sizes.then(|| step.launched.sizes()), Some(time)].into_iter().flatten().collect()
+    let within = step.total().map(|spread| format!("±{:.1}%", 100.0 * spread.uncertainty()));
+    [Some(name + &repeats), has_sizes.then(|| step.launched.sizes()), Some(time), within]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 /// At most `height`. Of more steps than that, the slowest are shown.

@@ -21,10 +21,11 @@ fn bars(samples: &[u64], width: u16) -> impl Iterator<Item = Line<'static>> {
 }
 
 /// Each step is timed on its own. Whether any was.
-fn pipeline(frame: &mut Frame, report: &Report, area: Rect) -> bool {
+fn pipeline(frame: &mut Frame, report: &Report, changes: &[String], area: Rect) -> bool {
     let timed = Vec::from_iter(report.steps.iter().filter_map(|step| Some((step, step.samples.as_ref()?))));
     let mut lines = paragraph(&run::subject(report).unwrap_or_default(), area.width, theme::HEADING);
     lines.extend(steps::lines(&report.steps, area.width, area.height.saturating_sub(2).into()));
+    lines.extend(changes.iter().flat_map(|change| paragraph(change, area.width, theme::ACCENT)));
     lines.extend(run::times(report, area.width));
     for (step, samples) in &timed {
         let summary = format!("\nStep {}, one launch: {}", step.number, samples.summary().unwrap_or_default());
@@ -52,12 +53,13 @@ pub fn draw(frame: &mut Frame, app: &App, area: Rect) -> bool {
     }
     let Some(timed) = &app.bench.timed else { return false };
     let (report, rates) = (&timed.report, timed.report.rates(&timed.origin.device));
-    let Some(samples) = &report.samples else { return pipeline(frame, report, area) };
+    let changes = app.timing_changes(timed.origin.project);
+    let Some(samples) = &report.samples else { return pipeline(frame, report, changes, area) };
     let measure = format!("The key {}", super::key(Command::Bench(Action::Peak)));
     let parts = [
         (Vec::from_iter(run::subject(report)), theme::HEADING),
         (Vec::from_iter(samples.summary()), theme::STRONG),
-        (app.timing_changes(timed.origin.project).to_vec(), theme::ACCENT),
+        (changes.to_vec(), theme::ACCENT),
     ];
     let mut lines = Vec::from_iter(
         parts.iter().flat_map(|(texts, style)| texts.iter().flat_map(|text| paragraph(text, width, *style))),
