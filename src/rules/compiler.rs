@@ -20,7 +20,11 @@ fn finding(code: &Code, diagnostic: &Diagnostic) -> Finding {
     let mut finding = messages::explained(diagnostic.severity, &diagnostic.text)
         .at(diagnostic.span.and_then(|span| code.place(span)));
     finding.is_disputable = diagnostic.severity == Severity::Error;
-    finding = diagnostic.notes.iter().fold(finding, |finding, (span, role)| finding.related(code.place(*span), role));
+    for (span, role) in &diagnostic.notes {
+        // Clang would name the joined source, which the user has never seen.
+        let role = if role.starts_with("in file included from") { "included here" } else { role };
+        finding = finding.related(code.place(*span), role);
+    }
     if let Some(habit) = not_opencl_c::recognise(code, diagnostic) {
         return Finding { is_disputable: finding.is_disputable, ..habit };
     }

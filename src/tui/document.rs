@@ -38,6 +38,17 @@ fn read(path: &Path) -> Result<Option<Vec<u8>>, Finding> {
 }
 
 impl Document {
+    /// Whether the text has a function of that name.
+    pub fn go_to_kernel(&mut self, name: &str) -> bool {
+        let text = self.editor.text();
+        let tokens = Vec::from_iter(crate::source::lexer::tokens(&text));
+        let head = tokens.windows(3).find(|own| [own[0].text, own[1].text, own[2].text] == ["void", name, "("]);
+        let Some(row) = head.map(|head| text[..head[0].start].matches('\n').count()) else { return false };
+        self.editor.go_to((row, 0), false);
+        self.editor.viewport.top = row;
+        true
+    }
+
     pub fn unsaved(source: &SourceFile, project: usize) -> Self {
         let editor = Editor::new(&source.text);
         Self {

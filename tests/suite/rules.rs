@@ -300,3 +300,13 @@ fn a_float_needs_no_double_to_be_printed() {
     printing("\"%f\", n").assert_finding(0, "printf-format", &["write `%d`"]);
     printing("\"%d\", a").assert_finding(0, "printf-format", &["write `%f`"]);
 }
+
+#[test]
+fn a_fault_in_a_header_says_where_that_is_included() {
+    let machine = Machine::without_drivers();
+    machine.write("own.h", "static int half_of(int n) { return m / 2; }");
+    machine.write("k.cl", "\n#include \"own.h\"");
+    let answer = machine.json(&["check", "k.cl"]);
+    let related = answer.assert_finding(1, "compile-error", &["own.h", "included here"])["related"].to_string();
+    assert!(related.contains("k.cl") && !related.contains("cltui-source"), "{related}");
+}

@@ -182,3 +182,10 @@ fn no_color_means_no_colour() {
     assert!(is_coloured(Machine::without_drivers()));
     assert!(!is_coloured(Machine::without_drivers().with_variable("NO_COLOR", "1")));
 }
+
+#[test]
+fn a_file_opens_at_the_kernel_that_was_asked_for() {
+    let machine = Machine::with_pocl();
+    machine.write("k.cl", format!("kernel void first(void) {{}}{}kernel void\nlast(void) {{}}", "\n".repeat(200)));
+    Terminal::start(&machine, &["k.cl", "--kernel", "last"]).sees("last(void)").sees("201:1");
+}

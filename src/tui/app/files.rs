@@ -27,7 +27,9 @@ impl App {
         if let Some(example) = examples::source(examples::FIRST).filter(|_| files.is_empty()) {
             self.add(Document::unsaved(&example, 0));
         }
-        self.show(0);
+        let chosen = self.projects[0].overrides.kernel.clone();
+        let home = chosen.and_then(|name| self.documents.iter_mut().position(|document| document.go_to_kernel(&name)));
+        self.show(home.unwrap_or(0));
         self.offer_drafts(|contents| {
             files.is_empty() || files.iter().any(|file| contents.path == Some(identity(file)))
         });

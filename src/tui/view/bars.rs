@@ -90,9 +90,10 @@ pub fn header(frame: &mut Frame, app: &mut App, mut area: Rect) {
 pub fn banner(app: &App) -> Option<String> {
     let [run, learn, configure, hide] =
         [Command::Run, Command::ToggleLearn, Command::Configure, Command::Cancel].map(key_of);
+    let is_example = crate::examples::contents(&app.document().name).is_some();
     match finding::tally(&app.settings.faults) {
         Some(tally) => Some(format!("The configuration has {tally}. {configure} opens it there. {hide} hides this.")),
-        None => (app.shows_welcome && !app.is_configuring() && !matches!(app.jobs.choice(), Choice::Failed(_)))
+        None => (app.shows_welcome && is_example && !matches!(app.jobs.choice(), Choice::Failed(_)))
             .then(|| format!("{run} runs this example. New to OpenCL? {learn} opens the course. {hide} hides this.")),
     }
 }

@@ -104,7 +104,11 @@ fn details(finding: &Finding, width: u16) -> Vec<Line<'static>> {
             .iter()
             .flat_map(|fix| paragraph(&format!("{} will {}.", key_of(Command::Mend), fix.title), width, theme::GOOD)),
     );
-    lines.extend(finding.help.iter().flat_map(|help| paragraph(help, width, theme::ACCENT)));
+    let repeats_fix =
+        |help: &str| finding.fix.iter().any(|fix| help.trim_end_matches('.').eq_ignore_ascii_case(&fix.title));
+    lines.extend(
+        finding.help.iter().filter(|help| !repeats_fix(help)).flat_map(|help| paragraph(help, width, theme::ACCENT)),
+    );
     lines.extend(
         finding
             .related
