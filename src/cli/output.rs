@@ -1,6 +1,6 @@
 //! A command's answer, as text or as one JSON object, and its exit status.
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 
 use serde_json::{Map, Value as Json, json};
@@ -10,6 +10,9 @@ use crate::finding::render::render;
 use crate::finding::{Finding, Place, Rule, Severity, sarif};
 use crate::source::file::SourceFile;
 use crate::text;
+
+/// The most that stands before a line of help.
+const HELP_MARGIN: usize = 14;
 
 #[derive(Default)]
 pub struct Output {
@@ -30,6 +33,15 @@ fn place_json(place: Option<&Place>) -> Map<String, Json> {
         ("line".to_owned(), json!(place.map(|place| place.line))),
         ("column".to_owned(), json!(place.map(|place| place.column))),
     ])
+}
+
+/// A terminal would break sentences inside words. Any other line may be a command to copy, and stays whole.
+fn fitted_to_terminal(help: &str) -> String {
+    let size = std::io::stderr().is_terminal().then(crossterm::terminal::size).and_then(Result::ok);
+    let width = size.and_then(|(columns, _)| usize::from(columns).checked_sub(HELP_MARGIN)).unwrap_or(usize::MAX);
+    let options = textwrap::Options::new(width).break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation);
+    let fitted = |line: &str| if line.ends_with('.') { textwrap::fill(line, &options) } else { line.to_owned() };
+    text::joined(help.lines().map(fitted), "\n")
 }
 
 fn finding_json(finding: &Finding) -> Json {
@@ -112,7 +124,8 @@ impl Output {
             if self.json.is_none() {
                 let line_at =
                     |place: &Place| self.sources.iter().find(|file| file.name == place.file)?.line(place.line);
-                let text = render(&finding, line_at);
+                let help = finding.help.as_deref().map(fitted_to_terminal);
+                let text = render(&Finding { help, ..finding.clone() }, line_at);
                 let _ = if self.uses_stdout {
                     writeln!(anstream::stdout(), "{text}\n")
                 } else {

@@ -189,3 +189,11 @@ fn a_file_opens_at_the_kernel_that_was_asked_for() {
     machine.write("k.cl", format!("kernel void first(void) {{}}{}kernel void\nlast(void) {{}}", "\n".repeat(200)));
     Terminal::start(&machine, &["k.cl", "--kernel", "last"]).sees("last(void)").sees("201:1");
 }
+
+#[test]
+fn a_command_breaks_its_advice_between_words_in_a_terminal() {
+    let machine = Machine::with_pocl();
+    machine.write("cltui.cl", "kernel void k(global int *a) { a[get_global_id(0)] = 1; }");
+    let args = ["run", "cltui.cl", "--global", "1024", "--local", "64", "--arg", "a=zeros(1000)"];
+    Terminal::sized(&machine, &args, 60, 40).sees("= help: The global size was rounded up from 1000 to\n");
+}

@@ -304,7 +304,7 @@ impl App {
 
     fn write_launch(&mut self) {
         if let Some(path) = &self.project().overrides.launch_file {
-            return self.say(format!("The launch comes from {}. Edit that file instead.", path.display()));
+            return self.say(format!("The launch is in a file of its own. Edit that instead: {}", path.display()));
         }
         if !self.is_available(Command::WriteLaunch) {
             return self.say("The file already holds the whole launch.");

@@ -82,7 +82,7 @@ pub const DEFAULTS: &[Entry] = table! {
         "comment": Edit(ToggleComment), ["Ctrl-/"], "", "Comment the lines out, or in";
         "indent": Edit(Indent), ["Tab"], "", "Indent";
         "outdent": Edit(Outdent), ["Shift-Tab"], "", "Outdent";
-        "new-line": Edit(NewLine), ["Enter"], "", "Start a new line, indented";
+        "new-line": Edit(NewLine), ["Enter", "Ctrl-J"], "", "Start a new line, indented";
         "delete-back": Edit(DeleteBack), ["Backspace", "Ctrl-H"], "", "Delete backward";
         "delete-forward": Edit(DeleteForward), ["Delete"], "", "Delete forward";
         "delete-word-back": Edit(DeleteWordBack), ["Alt-Backspace"], "", "Delete the word before the cursor";
