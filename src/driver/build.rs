@@ -136,6 +136,7 @@ fn parameter(kernel: &Kernel, position: u32) -> Option<Parameter> {
             is_const: qualifiers & u64::from(api::CL_KERNEL_ARG_TYPE_CONST) != 0,
             element: Element::named(&type_name),
             type_name,
+            image_uses: Vec::new(),
             place: None,
         }
         .with_access(access != Some(api::CL_KERNEL_ARG_ACCESS_READ_ONLY.into())),

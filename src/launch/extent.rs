@@ -6,7 +6,7 @@ use super::scope::Scope;
 use super::spec::{Setting, Spec};
 
 pub const SIDES: [&str; 3] = ["width", "height", "depth"];
-/// An array's last axis is its channels if it is no longer than this.
+/// An array's last axis is its channels if it is no longer than this, unless the form says how many there are.
 const MOST_CHANNELS: u64 = 4;
 
 /// The file that a form reads, if it is `file(...)`.
@@ -20,24 +20,28 @@ pub fn file_of(form: &Expr) -> Option<&str> {
     }
 }
 
-fn of_file(form: &Expr, setting: &Setting, spec: &Spec) -> Result<Vec<Expr>, String> {
+fn of_file(form: &Expr, channels: Option<u64>, setting: &Setting, spec: &Spec) -> Result<Vec<u64>, String> {
     let extent =
         file_of(form).map(|name| super::files::extent(&spec.locate(setting, name))).transpose()?.unwrap_or_default();
-    let has_channels = extent.len() > 2 && extent[0] <= MOST_CHANNELS;
-    Ok(extent.into_iter().skip(has_channels.into()).map(Expr::int).collect())
+    let has_channels = extent.len() > 2 && channels.map_or(extent[0] <= MOST_CHANNELS, |count| extent[0] == count);
+    Ok(extent.into_iter().skip(has_channels.into()).collect())
+}
+
+/// Empty unless the image is read from a picture or an array.
+pub fn of_contents(form: &Form, setting: &Setting, spec: &Spec) -> Result<Vec<u64>, String> {
+    form.contents.as_ref().map_or(Ok(Vec::new()), |contents| of_file(contents, form.channels(), setting, spec))
 }
 
 /// The sizes of what `setting` gives, as far as it has any. Those of `image(other)` run to all three.
 pub fn sides(setting: &Setting, spec: &Spec) -> Result<Vec<Expr>, String> {
+    let numbers = |sizes: Vec<u64>| sizes.into_iter().map(Expr::int).collect();
     let Some(form) = Form::of(&setting.value).and_then(Result::ok) else {
-        return of_file(&setting.value, setting, spec);
+        return of_file(&setting.value, None, setting, spec).map(numbers);
     };
-    match (form.sizes.as_slice(), &form.contents) {
-        ([], Some(contents)) => of_file(contents, setting, spec),
-        ([other @ Expr::Name(_)], _) => {
-            Ok(SIDES.map(|side| Expr::Call(side.to_owned(), vec![(*other).clone()])).into())
-        }
-        (sizes, _) => Ok(sizes.iter().copied().cloned().collect()),
+    match form.sizes.as_slice() {
+        [] => of_contents(&form, setting, spec).map(numbers),
+        [other @ Expr::Name(_)] => Ok(SIDES.map(|side| Expr::Call(side.to_owned(), vec![(*other).clone()])).into()),
+        sizes => Ok(sizes.iter().copied().cloned().collect()),
     }
 }
 

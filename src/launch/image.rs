@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 
 use super::expr::{Expr, Operator};
 use crate::finding::{Finding, Rule};
-use crate::source::lexer::Token;
 use crate::source::types::{Element, Scalar};
 use crate::text;
 
@@ -159,9 +158,13 @@ impl<'a> Form<'a> {
         Ok(form)
     }
 
+    pub fn channels(&self) -> Option<u64> {
+        self.order.map(|order| ORDERS[order].2.len() as u64)
+    }
+
     /// `uses` are the ways in which the kernel is seen to reach it. They choose a type that is not given.
-    pub fn format(&self, extent: Vec<u64>, uses: &[&str]) -> Result<(Layout, Element), Finding> {
-        let suiting = |used: &&str| TYPES.iter().position(|ty| ty.3 == suffix(used));
+    pub fn format(&self, extent: Vec<u64>, uses: &[String]) -> Result<(Layout, Element), Finding> {
+        let suiting = |used: &String| TYPES.iter().position(|ty| ty.3 == suffix(used));
         let (name, channel_type, scalar, own) =
             TYPES[self.channel_type.or_else(|| uses.first().and_then(suiting)).unwrap_or(0)];
         if let Some((used, better)) =
@@ -185,17 +188,6 @@ fn suffix(function: &str) -> &str {
         "h" => "f",
         other => other,
     }
-}
-
-/// The image functions that `body` calls on `name`.
-pub fn uses<'a>(name: &str, body: &[Token<'a>]) -> Vec<&'a str> {
-    let is_call = |tokens: &&[Token]| {
-        ["read_image", "write_image"]
-            .iter()
-            .any(|start| tokens[0].text.strip_prefix(start).is_some_and(|end| ["f", "h", "i", "ui"].contains(&end)))
-            && [tokens[1].text, tokens[2].text] == ["(", name]
-    };
-    body.windows(3).filter(is_call).map(|tokens| tokens[0].text).collect()
 }
 
 fn flags(expr: &Expr) -> Vec<&Expr> {

@@ -193,11 +193,10 @@ fn plan_kernel(
     let mut launch = range(spec, &global, &local, &scope)?;
     launch.kernel.clone_from(&kernel.name);
     launch.kernel_place.clone_from(&kernel.place);
-    let (seed, functions) = (seed(spec, &scope)?, outline.reached_from(&kernel.name));
-    let body = functions.first().map_or(&[][..], |kernel| &kernel.body);
+    let seed = seed(spec, &scope)?;
     for (at, parameter) in kernel.parameters.iter().enumerate() {
         let (setting, seed) = (or_guess(args[at], &guess.args[at]), data::stream_seed(seed, at));
-        let reader = Reader { parameter, spec, scope: &scope, seed, body, earlier: &launch.arguments };
+        let reader = Reader { parameter, spec, scope: &scope, seed, earlier: &launch.arguments };
         let mut argument = reader.argument(&setting).map_err(|fault| about(fault, parameter, &setting))?;
         argument.is_guessed = args[at].is_none();
         if let Some(expected) = expect[at] {

@@ -22,6 +22,11 @@ pub struct Scope<'a> {
     known: RefCell<HashMap<String, Result<Number, String>>>,
 }
 
+/// Below 8, the base makes no difference.
+fn is_octal(literal: &str) -> bool {
+    literal.starts_with('0') && literal.trim_end_matches(['u', 'U', 'l', 'L']).parse().is_ok_and(|value: u64| value > 7)
+}
+
 impl<'a> Scope<'a> {
     pub fn new(outline: &'a Outline<'a>) -> Self {
         Self {
@@ -113,6 +118,9 @@ impl<'a> Scope<'a> {
         }
         let value = match (self.outline.meaning(name), self.arguments.get(name), name.to_lowercase().as_str()) {
             _ if self.redefined.contains_key(name) => self.evaluate(&self.redefined[name], depth + 1),
+            (Some(tokens), _, _) if tokens.iter().any(|token| is_octal(token.text)) => {
+                Err(format!("the macro `{name}` has a number with a leading 0, which C reads as octal"))
+            }
             (Some(tokens), _, _) => Expr::from_tokens(tokens)
                 .map_err(|_| format!("the macro `{name}` is not a number"))
                 .and_then(|expr| self.evaluate(&expr, depth + 1)),

@@ -17,7 +17,7 @@ fn image(fit: &Fit, argument: &crate::launch::plan::Argument) -> Option<Finding>
 }
 
 pub(super) fn check(fit: &Fit) -> Option<Finding> {
-    room(fit).or_else(|| fit.launch?.arguments.iter().find_map(|argument| image(fit, argument)))
+    fit.launch?.arguments.iter().find_map(|argument| image(fit, argument)).or_else(|| room(fit))
 }
 
 fn room(fit: &Fit) -> Option<Finding> {

@@ -83,7 +83,10 @@ fn feature_of<'a>(name: &str, message: &'a str) -> &'a str {
         ("atomic_", "the atomics of OpenCL C 2.0"),
         ("half", "cl_khr_fp16"),
     ];
-    let known = BY_PREFIX.into_iter().find(|(prefix, _)| name.starts_with(prefix)).map(|(_, feature)| feature);
+    let known = BY_PREFIX
+        .into_iter()
+        .find(|(prefix, _)| name.trim_start_matches("__private ").starts_with(prefix))
+        .map(|(_, feature)| feature);
     named_feature(message).or(known).unwrap_or("a feature")
 }
 

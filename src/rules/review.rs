@@ -37,7 +37,7 @@ struct Reviewer<'a> {
     review: Review,
     launch: Option<Launch>,
     /// A pipeline's other launches, and the reference.
-    others: Vec<Launch>,
+    others: Vec<(Option<usize>, Launch)>,
 }
 
 fn dialect(task: &Task, target: Option<&Target>) -> Dialect {
@@ -134,7 +134,7 @@ impl Reviewer<'_> {
             || !spec.expect.is_empty()
             || !spec.steps.is_empty()
             || spec.reference.is_some();
-        self.others = plan.sequence.launches.into_iter().map(|(_, launch)| launch).collect();
+        self.others = plan.sequence.launches;
         match plan.launch {
             Ok(launch) => self.launch = Some(launch),
             Err(finding) if is_asked_for && self.review.is_exact => {
@@ -158,17 +158,19 @@ impl Reviewer<'_> {
         let mut findings = Vec::from_iter(target.and_then(|target| missing_feature::version(self.task, target)));
         let group_guesses = form::guesses(&self.review.form).filter(|_| self.is_guessed(&Key::Local));
         for (kernel, memory) in facts.kernels.iter().zip(&mut facts.memory) {
-            let mut own = self.launch.iter().chain(&self.others).filter(|launch| launch.kernel == kernel.name);
-            let launch = own.next();
-            for later in own {
+            for (step, later) in self.others.iter().filter(|(_, launch)| launch.kernel == kernel.name) {
                 let mut memory = memory.clone();
                 add_arguments(&mut memory, kernel, later);
-                findings.extend(
-                    FIT_RULES.iter().filter_map(|rule| {
-                        rule(&Fit { kernel, memory: &memory, target, launch: Some(later), version })
-                    }),
-                );
+                let fit = Fit { kernel, memory: &memory, target, launch: Some(later), version };
+                let whose = step.map_or("the reference".to_owned(), |step| format!("step {step}"));
+                let attributed = |finding: Finding| match finding.rule.is_about_the_launch() {
+                    true => Finding { message: format!("in {whose}, {}", finding.message), ..finding },
+                    false => finding,
+                };
+                findings.extend(FIT_RULES.iter().filter_map(|rule| rule(&fit)).map(attributed));
             }
+            let mut own = self.launch.iter().chain(self.others.iter().map(|(_, launch)| launch));
+            let launch = own.find(|launch| launch.kernel == kernel.name);
             launch.into_iter().for_each(|launch| add_arguments(memory, kernel, launch));
             let fit = Fit { kernel, memory, target, launch, version };
             findings.extend(FIT_RULES.iter().filter_map(|rule| rule(&fit)).map(|finding| match &group_guesses {

@@ -9,6 +9,7 @@ pub mod facts;
 pub mod file;
 pub mod flow;
 pub mod growth;
+mod image_uses;
 pub mod lexer;
 mod nesting;
 pub mod options;

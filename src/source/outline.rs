@@ -138,7 +138,7 @@ impl<'a> Outline<'a> {
             let declarations = split_commas(&function.parameters).into_iter();
             Signature {
                 name: function.name.text.to_owned(),
-                parameters: declarations.filter_map(|tokens| self.parameter(function.file, tokens)).collect(),
+                parameters: declarations.filter_map(|tokens| self.parameter(function, tokens)).collect(),
                 required_local: None,
                 place: Some(function.file.place(function.name.span())),
             }
@@ -146,7 +146,7 @@ impl<'a> Outline<'a> {
         self.functions.iter().filter(is_kernel).map(signature).collect()
     }
 
-    fn parameter(&self, file: &SourceFile, tokens: &[Token<'a>]) -> Option<Parameter> {
+    fn parameter(&self, Function { file, body, .. }: &Function, tokens: &[Token<'a>]) -> Option<Parameter> {
         let end = tokens.iter().position(|token| token.text == "[").unwrap_or(tokens.len());
         let (name, before) = tokens[..end].split_last().filter(|(_, before)| !before.is_empty())?;
         let words = self.expanded(before);
@@ -159,6 +159,11 @@ impl<'a> Outline<'a> {
                 space: pointee.iter().find_map(|word| Space::of_keyword(word)).unwrap_or(Space::Private),
                 is_const: pointee.contains(&"const"),
                 element: Element::named(&type_name),
+                image_uses: if type_name.contains("image") {
+                    super::image_uses::in_text(name.text, body)
+                } else {
+                    Vec::new()
+                },
                 type_name,
                 place: Some(file.place(name.span())),
             }

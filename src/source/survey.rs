@@ -59,6 +59,11 @@ impl<'a> Parsed<'a> {
                 space: pointee.and_then(|pointee| pointee.space).unwrap_or(Space::Private),
                 is_const: held.is_const,
                 element: self.tree.element(held),
+                image_uses: if held.name.contains("image") {
+                    super::image_uses::in_tree(id, &self.tree)
+                } else {
+                    Vec::new()
+                },
                 place: self.place(variable.name_span),
             }
             .with_access(held.name.contains("write"))

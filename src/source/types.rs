@@ -134,6 +134,8 @@ pub struct Parameter {
     pub is_const: bool,
     /// `None` for a type that cltui cannot supply.
     pub element: Option<Element>,
+    /// Of an image, the functions that read or write it.
+    pub image_uses: Vec<String>,
     pub place: Option<Place>,
 }
 

@@ -16,6 +16,7 @@ pub fn findings(task: &Task) -> Vec<Finding> {
     task.program.options.defines.iter().for_each(|(_, value)| elsewhere += &format!(" {value}"));
     let code = files.iter().flat_map(|(_, lexed)| lexed.code.iter().chain(lexed.directives.iter().flatten())).copied();
     let words: HashSet<&str> = code.chain(lexer::tokens(&elsewhere)).map(|token| token.text).collect();
+    let kernels = crate::source::outline::Outline::of(&task.program).kernels();
     let check = |(name, values): &(String, Setting<Vec<String>>)| {
         let is_tested = directives().any(|(_, tokens)| {
             tokens.first().is_some_and(|first| first.text.contains("if")) && tokens.iter().any(|each| each.text == name)
@@ -25,6 +26,11 @@ pub fn findings(task: &Task) -> Vec<Finding> {
             _ => None,
         });
         match definition {
+            _ if kernels.iter().flat_map(|kernel| &kernel.parameters).any(|parameter| parameter.name == *name) => Some(
+                Finding::bad_input(format!("[tune] varies macros, and `{name}` is a kernel's parameter"))
+                    .at(values.place.clone())
+                    .help(format!("Tune a macro of another name, and pass it under [args]: {name} = \"THE_MACRO\".")),
+            ),
             Some(place) if !is_tested => Some(
                 Finding::bad_input(format!("this #define overrides every value that [tune] gives `{name}`"))
                     .at(place)

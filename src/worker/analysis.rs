@@ -106,6 +106,10 @@ pub(super) fn reconcile(own: &mut Vec<Finding>, from_driver: Vec<Finding>, has_b
                 && (other.is_on_line_of(finding) || other.place.iter().any(|place| mends_line(finding, place)))
         })
     };
+    if from_driver.iter().any(|finding| finding.is_error() && finding.message.ends_with("file not found")) {
+        // The driver stops there, and what clang says of the rest follows from the missing header.
+        own.retain(|finding| !finding.is_disputable || is_confirmed(finding));
+    }
     let names_lines = from_driver.iter().any(|finding| finding.is_error() && finding.place.is_some());
     for finding in
         own.iter_mut().filter(|finding| finding.is_disputable && (has_built || names_lines) && !is_confirmed(finding))

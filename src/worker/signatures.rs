@@ -34,6 +34,7 @@ pub fn merge<'a>(built: &'a [BuiltKernel], exact: &[Signature], outline: &Outlin
             let written = twin.map(|twin| &twin.parameters[at]);
             let parameter = &mut signature.parameters[at];
             parameter.place = written.and_then(|written| written.place.clone());
+            parameter.image_uses = written.map(|written| written.image_uses.clone()).unwrap_or_default();
             parameter.element = (reported.element.clone())
                 .or_else(|| written?.element.clone())
                 .or_else(|| outline.element(&reported.type_name));

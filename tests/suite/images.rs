@@ -89,6 +89,24 @@ fn a_sampler_clamps_repeats_and_interpolates() {
 }
 
 #[test]
+fn the_channel_type_suits_the_calls_that_are_really_compiled() {
+    let kernel = "#define READ read_imageui
+        uint red(read_only image2d_t from) { return READ(from, (int2)0).x; }
+        kernel void k(read_only image2d_t in, global uint *out) {
+        #if 0
+            out[0] = read_imagef(in, (int2)0).x;
+        #endif
+            out[0] = red(in);
+        }";
+    let block = |format: &str| format!("global = [1]\n[args]\nin = 'image(\"a b.png\"{format})'\nout = 'zeros(1)'");
+    let machine = with_picture(Machine::with_pocl());
+    for flags in [&[][..], &["--unchecked"]] {
+        assert_eq!(launch(&machine, &block(""), kernel, flags).assert_clean().head("out"), [255.0]);
+    }
+    launch(&machine, &block(", CL_FLOAT"), kernel, &[]).assert_finding(1, "argument-mismatch", &["read_imageui"]);
+}
+
+#[test]
 fn a_volume_is_read_by_slices() {
     let kernel = "kernel void k(read_only image3d_t in, global uint *out)
         { int z = get_global_id(0); out[z] = read_imageui(in, (int4)(1, 2, z, 0)).y; }";
@@ -134,6 +152,9 @@ fn a_pixel_outside_is_found_where_no_sampler_keeps_it_in() {
 #[test]
 fn an_image_that_cannot_work_says_why() {
     let machine = with_picture(Machine::with_pocl());
+    image::RgbImage::from_fn(64, 64, |x, y| [(x * y) as u8; 3].into()).save(machine.path("cut.jpg")).unwrap();
+    let whole = std::fs::read(machine.path("cut.jpg")).unwrap();
+    machine.write("cut.jpg", &whole[..whole.len() * 3 / 4]);
     for (form, status, rule, words) in [
         ("zeros(16)", 1, "argument-mismatch", "it is an image"),
         ("image(4)", 1, "argument-mismatch", "2 sizes"),
@@ -141,6 +162,8 @@ fn an_image_that_cannot_work_says_why() {
         ("image(4, 4, random(5))", 1, "argument-mismatch", "16 pixels"),
         ("image(4, 4, CL_UNSIGNED_INT8)", 1, "argument-mismatch", "read_imagef"),
         ("image(4, 4, CL_RGAB)", 2, "bad-input", "CL_RGBA"),
+        ("image(2, 3, \"a b.png\")", 1, "argument-mismatch", "its file is 3 × 2"),
+        ("image(\"cut.jpg\")", 2, "bad-input", "cut short"),
         ("image(4, 4, CL_RGB)", 2, "bad-input", "Use CL_RGBA"),
         ("image(4, 4, CL_LUMINANCE, CL_SNORM_INT8)", 1, "missing-feature", "CL_LUMINANCE and CL_SNORM_INT8"),
         ("pictures/a.png", 2, "bad-input", "in quotes"),

@@ -50,6 +50,19 @@ fn a_guessed_length_does_not_hide_that_a_buffer_is_too_large() {
     Machine::with_pocl().run(source, &["--arg", "a=zeros(1 << 40)"]).assert_finding(1, "buffer-size", &["4 TiB"]);
 }
 
+#[test]
+fn a_macro_in_octal_is_not_taken_for_decimal() {
+    let source = with_block("global = ['N']", "#define N 010\nkernel void k(void) {}");
+    Machine::with_pocl().run(&source, &[]).assert_finding(2, "bad-input", &["octal"]);
+}
+
+#[test]
+fn a_missing_header_is_the_only_finding() {
+    let answer = Machine::with_pocl().run("#include \"gain.h\"\nkernel void k(global int *a) { *a = GAIN; }", &[]);
+    answer.assert_finding(1, "compile-error", &["gain.h"]);
+    assert_eq!(answer.findings().len(), 1, "{:#}", answer.json["findings"]);
+}
+
 /// Oclgrind reports every access outside a buffer.
 #[test]
 fn a_guessed_launch_keeps_every_example_inside_its_buffers() {

@@ -90,7 +90,7 @@ fn check_finds_a_later_steps_faults_without_a_driver() {
         "k.cl",
         source(&format!("{BUFFERS}[[step]]\nkernel = 'twice'\n[[step]]\nkernel = 'squared'\nlocal = [3]")),
     );
-    machine.json(&["check", "k.cl"]).assert_finding(1, "work-group-size", &["3"]);
+    machine.json(&["check", "k.cl"]).assert_finding(1, "work-group-size", &["in step 2", "3"]);
 }
 
 #[test]
@@ -101,6 +101,7 @@ fn a_pipeline_that_cannot_work_says_why_and_where() {
         ("[[step]]\nkernel = 'add'", 1, "`amount`", 6),
         ("[[step]]\nkernel = 'twice'\nargs = { in = 'imput' }", 1, "`imput`", 8),
         ("[[step]]\nkernel = 'twice'\nswap = ['in']", 2, "two buffers", 8),
+        ("n = 1\n[[step]]\nkernel = 'twice'\nswap = ['in', 'n']", 2, "two buffers", 9),
         ("[[step]]\nkernel = 'twice'\nrepeat = 1000000000000", 2, "100000", 8),
         ("[step]\nkernel = 'twice'", 2, "[[step]]", 6),
         ("spare = 'zeros(4)'\n[[step]]\nkernel = 'twice'", 1, "`spare`", 6),
@@ -142,6 +143,46 @@ fn a_reference_kernel_gives_the_expected_result() {
 }
 
 #[test]
+fn a_references_parameters_go_by_name_and_then_in_order() {
+    let against = |arguments: &str, reference: &str| {
+        let block = format!(
+            "kernel = 'k'\n{}tile = 'local(4)'\n[expect]\nkernel = 'ref'",
+            BUFFERS.replace("'zeros(4)'", arguments)
+        );
+        let kernel = "kernel void k(global const int *in, local int *tile, global int *out) { out[ID] = 3 * in[ID]; }";
+        Machine::with_pocl()
+            .run(&format!("/* cltui\n{block}\n*/\n{kernel}\nkernel void ref{reference}"), &["-DID=get_global_id(0)"])
+    };
+    let zeros = "'zeros(4)'";
+    against(zeros, "(global const int *a, global int *b) { b[ID] = 3 * a[ID]; }").assert_clean();
+    against(zeros, "(global int *b, global const int *in) { b[ID] = 2 * in[ID]; }").assert_finding(
+        1,
+        "wrong-result",
+        &["out[1] is 3"],
+    );
+    against("'in'", "(global const int *in, global int *out) { out[ID] = 2 * in[ID]; }").assert_finding(
+        1,
+        "wrong-result",
+        &["in[1] is 3", "gives 2"],
+    );
+    for (reference, words) in [
+        ("(global int *a, global const int *b) {}", "nothing to compare"),
+        ("(global int *b) {}", "2 left over"),
+        ("(global const int *in, global float *out) {}", "which is of int"),
+    ] {
+        against(zeros, reference).assert_finding(1, "argument-mismatch", &[words]);
+    }
+}
+
+#[test]
+fn a_reference_starts_from_what_a_name_held_before_any_swap() {
+    let steps = "[[step]]\nkernel = 'twice'\nrepeat = 3\nswap = ['in', 'out']\n[expect]\nkernel = 'ref'";
+    let reference = "\nkernel void ref(global int *in) { in[get_global_id(0)] *= 8; }";
+    let answer = Machine::with_pocl().run(&(source(&format!("{BUFFERS}{steps}")) + reference), &[]);
+    assert_eq!(column(&answer.assert_clean().run()["buffers"], "as_expected"), json!([true, null]));
+}
+
+#[test]
 fn a_faulty_reference_is_blamed_and_not_the_kernel() {
     let block =
         "kernel = 'twice'\nglobal = [2]\n[args]\nin = 'iota(2)'\nout = 'zeros(2)'\n[expect]\nkernel = 'doubled'";
@@ -153,6 +194,8 @@ fn a_faulty_reference_is_blamed_and_not_the_kernel() {
 fn one_buffer_can_be_given_for_two_parameters() {
     let answer = run("kernel = 'twice'\nglobal = [4]\n[args]\nin = 'iota(4)'\nout = 'in'");
     assert_eq!(answer.assert_clean().head("in"), [0.0, 2.0, 4.0, 6.0]);
+    let answer = run("global = [4]\n[args]\nin = 'iota(4)'\nout = 'in'\n[[step]]\nkernel = 'twice'\nrepeat = 2");
+    assert_eq!(answer.assert_clean().head("in"), [0.0, 4.0, 8.0, 12.0]);
     let answer =
         run(&format!("{BUFFERS}[[step]]\nkernel = 'twice'\n[[step]]\nkernel = 'squared'\nargs = {{ in = 'out' }}"));
     assert_eq!(answer.assert_clean().head("out"), [0.0, 4.0, 16.0, 36.0]);

@@ -115,6 +115,7 @@ fn a_space_that_cannot_work_is_refused_with_the_cause() {
     for (source, status, rule, words) in [
         (kernel("MODE = [1, 2]\nrestrict = ['MOOD > 1']", ""), 2, "bad-input", "`MOOD` is not defined"),
         (kernel("MODE = [1, 2]", "").replace("*/\n", "*/\n#define MODE 1\n"), 2, "bad-input", "#ifndef MODE"),
+        (kernel("MODE = [1]\nout = [1, 2]", ""), 2, "bad-input", "a kernel's parameter"),
         (kernel(&huge, "out[i] += 0 * A * B;"), 2, "bad-input", "limit of 10000000"),
         (kernel("MODE = [1, 2]", "out[in[i] + 1] = 0;"), 1, "out-of-bounds", "out[64]"),
     ] {

@@ -19,11 +19,20 @@ fn permutation(names: &[String], wanted: &[String]) -> Option<Vec<usize>> {
 /// Each lane's column, or `None` if the columns are to be taken as they come.
 pub fn order<'a>(names: impl Iterator<Item = &'a str>, element: &Element) -> Result<Option<Vec<usize>>, String> {
     let names = Vec::from_iter(names.map(|name| name.trim_start_matches('.')));
-    if names.len() != element.lanes.len() {
-        return Ok(None);
-    }
     let (fields, own) = (fields(element), Vec::from_iter(element.lanes.iter().map(lane_name)));
     let of_fields = Vec::from_iter(fields.iter().flat_map(|field| field.lanes.clone().map(|_| field.name)));
+    if names.len() != own.len() {
+        let is_field = |name: &&str| own.contains(name) || of_fields.contains(name);
+        return match names.iter().take(own.len()).any(is_field) && !fields.is_empty() {
+            true => Err(format!(
+                "it has {}, but {} has {}",
+                text::counted(names.len() as u64, "column"),
+                element.name,
+                text::shortened(&own.join(", "), 200)
+            )),
+            false => Ok(None),
+        };
+    }
     for spelling in [str::to_owned, str::to_lowercase] {
         let spelt = |names: &[&str]| Vec::from_iter(names.iter().map(|name| spelling(name)));
         let known = [&own, &of_fields].into_iter().filter(|wanted| !wanted.is_empty());

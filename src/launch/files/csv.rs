@@ -131,7 +131,9 @@ impl Layout {
         if is_header(first, separator) || is_unnamed && counts_columns() {
             let names = cells(first, separator).skip(usize::from(is_unnamed));
             layout.header = names.take(COLUMNS_NAMED).map(str::to_owned).collect();
-            (layout.has_index, layout.header_line) = (is_unnamed, number);
+            let has_row_names =
+                numbers.starts_with('"') && cells(numbers, separator).count() == layout.header.len() + 1;
+            (layout.has_index, layout.header_line) = (is_unnamed || has_row_names, number);
         }
         layout
     }

@@ -9,6 +9,8 @@ use crate::launch::number::Number;
 use crate::launch::picture::white;
 use crate::source::types::Element;
 
+const JPEG_START: [u8; 2] = [0xFF, 0xD8];
+const JPEG_END: [u8; 2] = [0xFF, 0xD9];
 /// From ITU-R BT.709.
 const LUMA_WEIGHTS: [f64; 3] = [0.2126, 0.7152, 0.0722];
 
@@ -29,6 +31,16 @@ fn decoder(file: Opened) -> anyhow::Result<(impl ImageDecoder, Orientation)> {
     within(decoder.total_bytes(), HELD_BYTES, &format!("a picture of {width} × {height}"))?;
     let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
     Ok((decoder, orientation))
+}
+
+/// The decoder fills a JPEG's missing rows with grey, and says nothing.
+fn reaches_its_end(jpeg: &[u8]) -> bool {
+    let mut rest = &jpeg[JPEG_START.len()..];
+    // The segments before the first scan may hold a thumbnail, with an end of its own.
+    while let &[0xFF, 0xC0..=0xD9 | 0xDB..=0xFE, high, low, ..] = rest {
+        rest = rest.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default();
+    }
+    rest.windows(2).any(|marker| marker == JPEG_END)
 }
 
 fn damaged(error: image::ImageError) -> anyhow::Error {
@@ -55,7 +67,12 @@ pub struct Reader {
 }
 
 impl Reader {
-    pub(super) fn new(file: Opened) -> anyhow::Result<Self> {
+    pub(super) fn new(mut file: Opened) -> anyhow::Result<Self> {
+        if file.bytes.fill_buf()?.starts_with(&JPEG_START) {
+            let mut bytes = Vec::new();
+            file.bytes.read_to_end(&mut bytes).and_then(|_| file.bytes.rewind())?;
+            anyhow::ensure!(reaches_its_end(&bytes), "it is cut short");
+        }
         let (decoder, orientation) = decoder(file)?;
         let mut image = DynamicImage::from_decoder(decoder).map_err(damaged)?;
         image.apply_orientation(orientation);

@@ -9,7 +9,6 @@ use crate::launch::image::{self, Form, Sampler};
 use crate::launch::scope::{FUNCTIONS, Scope};
 use crate::launch::spec::{Setting, Spec};
 use crate::launch::{extent, files};
-use crate::source::lexer::Token;
 use crate::source::types::{Element, Parameter, Scalar, Space};
 use crate::text;
 
@@ -18,8 +17,6 @@ pub struct Reader<'a> {
     pub spec: &'a Spec,
     pub scope: &'a Scope<'a>,
     pub seed: u64,
-    /// The kernel's own.
-    pub body: &'a [Token<'a>],
     /// The arguments before this one.
     pub earlier: &'a [Argument],
 }
@@ -121,7 +118,8 @@ impl Reader<'_> {
     }
 
     fn image(&self, setting: &Setting, dimensions: usize) -> Result<(Element, Value), Finding> {
-        let no_image = || mismatch(format!("it is an image, but `{}` is not", setting.value)).help(image::USAGE);
+        let no_image =
+            || mismatch(format!("it is an image, and takes image(…), not `{}`", setting.value)).help(image::USAGE);
         let whole_file = || extent::file_of(&setting.value).map(|_| Form::sorted(std::slice::from_ref(&setting.value)));
         let form = Form::of(&setting.value).or_else(whole_file).ok_or_else(no_image)??;
         let mut sides = extent::sides(setting, self.spec).map_err(Finding::bad_input)?;
@@ -135,8 +133,14 @@ impl Reader<'_> {
         let count = super::product(&sizes).filter(|&count| count > 0).ok_or_else(|| {
             Finding::error(Rule::BufferSize, format!("no image can be {}", text::joined(&sizes, " × ")))
         })?;
+        let stored = extent::of_contents(&form, setting, self.spec).map_err(Finding::bad_input)?;
+        if stored.len() == dimensions && stored != sizes {
+            let [own, stored] = [&sizes, &stored].map(|sizes| text::joined(sizes, " × "));
+            return Err(mismatch(format!("it is {own}, but its file is {stored}"))
+                .help("Leave the size out; the width comes first."));
+        }
         let shape = Some((sizes[0], count / sizes[0]));
-        let (layout, element) = form.format(sizes, &image::uses(&self.parameter.name, self.body))?;
+        let (layout, element) = form.format(sizes, &self.parameter.image_uses)?;
         let blank = Data { count, source: Source::Repeat(Vec::new()) };
         let data = form.contents.map_or(Ok(blank), |contents| self.data(&contents, setting, &element))?;
         if data.count != count {

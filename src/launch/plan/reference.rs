@@ -2,15 +2,47 @@
 
 use super::{Argument, Buffer, Launch, Shared, Value, choose_kernel, mismatch, range};
 use crate::finding::Finding;
+use crate::launch::data::Data;
 use crate::launch::expect::Expected;
 use crate::launch::expr::Expr;
 use crate::launch::scope::Scope;
 use crate::launch::spec::{Setting, Spec};
-use crate::source::types::{Parameter, Signature, Space};
+use crate::source::types::{Element, Parameter, Signature, Space};
+use crate::text;
 
 /// No name under `[args]` can be the same.
 fn copy_name(name: &str) -> String {
     format!("the reference's {name}")
+}
+
+/// For each parameter, the argument of its name. The rest are paired in order, if there are as many of each.
+fn pair(kernel: &Signature, offered: &[Argument]) -> Result<Vec<usize>, Finding> {
+    let named =
+        Vec::from_iter(kernel.parameters.iter().map(|own| offered.iter().position(|given| given.name == own.name)));
+    let unnamed =
+        Vec::from_iter(kernel.parameters.iter().zip(&named).filter(|(_, at)| at.is_none()).map(|(own, _)| own));
+    let takes_local = unnamed.iter().any(|own| own.space == Space::Local);
+    let is_spare =
+        |at: &usize| !named.contains(&Some(*at)) && (takes_local || !matches!(offered[*at].value, Value::Local(_)));
+    let spare = Vec::from_iter((0..offered.len()).filter(is_spare));
+    if !unnamed.is_empty() && unnamed.len() != spare.len() {
+        let (wanted, names) = (
+            text::joined(unnamed.iter().map(|own| format!("`{}`", own.name)), ", "),
+            text::joined(offered.iter().map(|given| &given.name), ", "),
+        );
+        return Err(mismatch(format!(
+            "no argument is named like the reference's {wanted}, and the launch has {} left over",
+            spare.len()
+        ))
+        .help(format!("Give its parameters the launch's names: {names}.")));
+    }
+    let mut spare = spare.into_iter();
+    Ok(named.into_iter().filter_map(|at| at.or_else(|| spare.next())).collect())
+}
+
+/// A vector's buffer can be taken as one of its numbers.
+fn holds_the_same(a: &Element, b: &Element) -> bool {
+    a.lanes == b.lanes || a.lanes.iter().chain(&b.lanes).all(|lane| lane.scalar == a.lanes[0].scalar)
 }
 
 /// `given`, as the reference's parameter takes it.
@@ -20,12 +52,14 @@ fn adapted(given: &Argument, parameter: &Parameter) -> Option<Argument> {
     let count =
         Some(given.bytes() / element.size as u64).filter(|count| count * element.size as u64 == given.bytes())?;
     let value = match (&given.value, parameter.space) {
-        (Value::Buffer(buffer), Space::Global | Space::Constant) if buffer.image.is_some() == is_object => {
+        (Value::Buffer(buffer), Space::Global | Space::Constant)
+            if buffer.image.is_some() == is_object && holds_the_same(&element, &given.element) =>
+        {
             Value::Buffer(Box::new(Buffer {
                 is_writable: parameter.is_writable(),
                 expected: None,
                 shared: Some(Box::new(Shared::of(&copy_name(&given.name), given))),
-                data: crate::launch::data::Data { count, ..buffer.data.clone() },
+                data: Data { count, ..buffer.data.clone() },
                 ..(**buffer).clone()
             }))
         }
@@ -38,7 +72,23 @@ fn adapted(given: &Argument, parameter: &Parameter) -> Option<Argument> {
     Some(Argument { name: parameter.name.clone(), element, value, ..given.clone() })
 }
 
-/// Takes the range of `like` unless `reference` gives its own. The buffers of `results` that it writes come to expect what it leaves.
+/// A pipeline's swaps leave its buffers under other names than they started with.
+fn at_the_start(result: &Argument, all: &[Argument]) -> Argument {
+    let mut shared = all.iter().filter_map(|other| other.buffer()?.shared.as_ref());
+    shared.find(|shared| shared.name == result.name).map_or(result, |shared| &shared.first).clone()
+}
+
+/// It is that of `like`, unless `reference` gives its own.
+fn own_range(spec: &Spec, reference: &Spec, like: &Launch, scope: &Scope) -> Result<Launch, Finding> {
+    let sizes = |sizes: &[u64]| Setting::unplaced(Expr::List(sizes.iter().copied().map(Expr::int).collect()));
+    let global = reference.global.clone().unwrap_or_else(|| sizes(&like.global));
+    let local =
+        reference.local.clone().unwrap_or_else(|| sizes(if reference.global.is_some() { &[] } else { &like.local }));
+    let offset = spec.offset.clone().filter(|_| reference.global.is_none());
+    range(&Spec { offset, timeout: spec.timeout.clone(), ..Spec::default() }, &global, &local, scope)
+}
+
+/// The buffers of `results` that both may write come to expect what the reference leaves.
 pub(super) fn plan(
     spec: &Spec,
     reference: &Spec,
@@ -49,47 +99,53 @@ pub(super) fn plan(
 ) -> Result<Launch, Finding> {
     let (kernel, place) =
         (choose_kernel(reference, kernels)?, reference.kernel.as_ref().and_then(|name| name.place.clone()));
-    let sizes = |sizes: &[u64]| Setting::unplaced(Expr::List(sizes.iter().copied().map(Expr::int).collect()));
-    let global = reference.global.clone().unwrap_or_else(|| sizes(&like.global));
-    let local =
-        reference.local.clone().unwrap_or_else(|| sizes(if reference.global.is_some() { &[] } else { &like.local }));
-    let common = Spec {
-        offset: spec.offset.clone().filter(|_| reference.global.is_none()),
-        timeout: spec.timeout.clone(),
-        ..Spec::default()
-    };
     let mut launch = Launch {
         kernel: kernel.name.clone(),
         kernel_place: kernel.place.clone(),
-        ..range(&common, &global, &local, scope)?
+        ..own_range(spec, reference, like, scope)?
     };
+    let is_value = |own: &&Argument| {
+        !matches!(own.value, Value::Buffer(_) | Value::Alias { .. })
+            && results.iter().all(|result| result.name != own.name)
+    };
+    let offered = Vec::from_iter(
+        results
+            .iter()
+            .map(|result| at_the_start(result, results))
+            .chain(like.arguments.iter().filter(is_value).cloned()),
+    );
+    let root = |at: usize| if let Value::Alias { position, .. } = offered[at].value { position } else { at };
+    let roots =
+        Vec::from_iter(pair(kernel, &offered).map_err(|finding| finding.at(place.clone()))?.into_iter().map(root));
     let mut is_compared = false;
-    for (position, parameter) in kernel.parameters.iter().enumerate() {
-        let by_place = (results.len() == kernel.parameters.len()).then_some(position);
-        let at = results.iter().position(|own| own.name == parameter.name).or(by_place);
-        let given = at.map(|at| &results[at]).or_else(|| like.arguments.iter().find(|own| own.name == parameter.name));
-        let argument = given.and_then(|given| adapted(given, parameter)).ok_or_else(|| {
+    for (nth, (parameter, &at)) in kernel.parameters.iter().zip(&roots).enumerate() {
+        let mut argument = adapted(&offered[at], parameter).ok_or_else(|| {
+            let (own, given) = (parameter.declared_type(), &offered[at]);
             mismatch(format!(
-                "the launch has no argument for the reference's `{}` ({})",
-                parameter.name,
-                parameter.declared_type()
+                "the reference's `{}` ({own}) cannot take `{}`, which is of {}",
+                parameter.name, given.name, given.element.name
             ))
             .at(place.clone())
-            .help("The reference takes the arguments of the same names, or else of the same positions.")
+            .help("Give the parameter the launch's type; the reference may still compute in a wider one.")
         })?;
+        if let Some(position) = roots[..nth].iter().position(|&earlier| earlier == at) {
+            argument.value = Value::Alias { position, count: argument.bytes() / argument.element.size as u64 };
+        }
         launch.arguments.push(argument);
-        let Some(result) = at.map(|at| &mut results[at]).filter(|_| parameter.is_writable()) else { continue };
-        let values = Expected::Reference(copy_name(&result.name));
-        if let Some(buffer) = result.buffer_mut() {
+        let values = Expected::Reference(copy_name(&offered[at].name));
+        if let Some(buffer) = results
+            .get_mut(at)
+            .and_then(Argument::buffer_mut)
+            .filter(|buffer| buffer.is_writable && parameter.is_writable())
+        {
             buffer.expected = buffer.expected.take().or(buffer.expecting(values, spec.tolerance, place.clone()));
             is_compared = true;
         }
     }
-    match is_compared {
-        true => Ok(launch),
-        false => {
-            Err(mismatch(format!("the reference `{}` writes no buffer, so there is nothing to compare", kernel.name))
-                .at(place))
-        }
-    }
+    launch.pass_on_writes(kernel);
+    let message = format!(
+        "the reference `{}` writes no buffer that the launch does, so there is nothing to compare",
+        kernel.name
+    );
+    if is_compared { Ok(launch) } else { Err(mismatch(message).at(place)) }
 }

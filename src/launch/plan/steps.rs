@@ -41,7 +41,20 @@ impl<'a> Planner<'a> {
     }
 
     fn current(&self, name: &str) -> String {
+        let name = match self.shared(name).map(|setting| &setting.value) {
+            Some(Expr::Name(original)) if self.is_buffer(original) => original,
+            _ => name,
+        };
         self.swapped.get(name).map_or(name, String::as_str).to_owned()
+    }
+
+    fn is_buffer(&self, name: &str) -> bool {
+        self.shared(name).is_some_and(|setting| match &setting.value {
+            form @ Expr::Call(name, _) => {
+                !name.starts_with("local") && name != "sampler" && self.scope.number(form).is_err()
+            }
+            form => matches!(form, Expr::List(_)),
+        })
     }
 
     /// Each parameter's setting, and the shared buffer that it stands for, if it does.
@@ -155,7 +168,7 @@ impl<'a> Planner<'a> {
     fn swap(&mut self, spec: &Spec) -> Result<(), Finding> {
         let Some(swap) = &spec.swap else { return Ok(()) };
         let (first, second) = match swap.value.members() {
-            [Expr::Name(first), Expr::Name(second)] if self.shared(first).and(self.shared(second)).is_some() => {
+            [Expr::Name(first), Expr::Name(second)] if self.is_buffer(first) && self.is_buffer(second) => {
                 (first, second)
             }
             _ => return Err(unreadable("swap", swap)("it takes the names of two buffers under [args]".to_owned())),
@@ -213,7 +226,7 @@ impl<'a> Planner<'a> {
     /// The shared buffers, each under the name that it has after the last swap.
     fn results(&self) -> Result<Vec<Argument>, Finding> {
         let mut results: Vec<Argument> = Vec::new();
-        for (name, _) in &self.spec.args {
+        for (name, _) in self.spec.args.iter().filter(|(name, _)| self.is_buffer(name)) {
             let Some(first) = self.pool.iter().find(|known| known.name == self.current(name)) else { continue };
             let mut result = Argument { name: name.clone(), ..first.clone() };
             result

@@ -117,7 +117,7 @@ impl OnDevice<'_> {
         let guesses = form::guesses(&self.report.form);
         for finding in self.report.findings[earlier..].iter_mut().filter(|finding| finding.is_error()) {
             finding.place = finding.place.take().or_else(|| launch.kernel_place.clone());
-            if let Some(guesses) = &guesses {
+            if let Some(guesses) = guesses.as_ref().filter(|_| finding.rule != Rule::BadInput) {
                 *finding = finding.clone().help(form::guess_warning(guesses));
             }
         }

@@ -17,6 +17,7 @@ fn a_table_is_read_however_it_was_saved() {
         "\u{feff}x,y\r\n1.5,-2\r\n\r\n3,4\r\n,\r\n",
         "Größe;Höhe\n1,5;−2\n3;4\n",
         "\"a, b\",\"c\"\n\"1,5\",\"-2\"\n\"3\",\"4\"\n",
+        "\"a\" \"b\"\n\"1\" 1.5 -2\n\"2\" 3 4\n",
         "# from numpy.savetxt\n1.5e+00 -2.0e+00\n  3   4\n",
         ",0,1\n0,1.5,-2\n1,3,4\n",
         "sep=;\nx;y\n1,5;-2\n3;4\n",
@@ -74,6 +75,7 @@ fn columns_and_records_find_their_fields_by_name() {
         assert_eq!(read("a.npy", npy(&description, false, "(1,)", &record), "Body").head("a"), [7.0, 1.5, 2.5, 9.0]);
     }
     assert_eq!(read("a.csv", "Mass,pos.y,pos.x,id\n9,2.5,1.5,7\n", "Body").head("a"), [7.0, 1.5, 2.5, 9.0]);
+    read("a.csv", "id\n1\n2\n3\n4\n", "Body").assert_finding(1, "argument-mismatch", &["1 column", "pos.x"]);
 }
 
 #[test]
