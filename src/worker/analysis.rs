@@ -98,6 +98,15 @@ fn mends_line(finding: &Finding, place: &Place) -> bool {
     own.any(|(own, _)| own.line == place.line && own.file == place.file)
 }
 
+/// A missing feature is given once, and a driver complains of every use.
+fn lacks_the_same(known: &Finding, from_driver: &Finding, place: &Place) -> bool {
+    let is_listed = known.related.iter().any(|(own, _)| own.line == place.line && own.file == place.file);
+    let is_named = |name: &str| name.starts_with("cl_") && known.message.contains(name);
+    known.rule == Rule::MissingFeature
+        && known.is_error()
+        && (is_listed || from_driver.message.split('\'').any(is_named))
+}
+
 /// Joins a build's findings to the review's. The driver has the last word on what compiles.
 pub(super) fn reconcile(own: &mut Vec<Finding>, from_driver: Vec<Finding>, has_built: bool) {
     let is_confirmed = |finding: &Finding| {
@@ -126,6 +135,7 @@ pub(super) fn reconcile(own: &mut Vec<Finding>, from_driver: Vec<Finding>, has_b
             Some(place) => {
                 let is_mended = known.is_disputable && finding.rule.is_general() && mends_line(known, place);
                 is_mended
+                    || lacks_the_same(known, &finding, place)
                     || known.is_on_line_of(&finding)
                         && (known.rule == finding.rule || known.severity <= finding.severity)
             }

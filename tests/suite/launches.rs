@@ -63,6 +63,19 @@ fn a_missing_header_is_the_only_finding() {
     assert_eq!(answer.findings().len(), 1, "{:#}", answer.json["findings"]);
 }
 
+#[test]
+fn a_missing_extension_is_one_finding_however_often_it_is_used() {
+    let source = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\ntypedef half3 H;\nkernel void k(half a, half2 b) {}";
+    let machine = Machine::with_pocl();
+    let answer = machine.run(source, &[]);
+    // Newer releases of PoCL have it.
+    if machine.json(&["devices"]).json.to_string().contains("cl_khr_fp16") {
+        return assert_eq!(answer.assert_clean().run()["status"], "ok");
+    }
+    answer.assert_finding(1, "missing-feature", &["cl_khr_fp16"]);
+    assert_eq!(answer.findings().len(), 1, "{:#}", answer.json["findings"]);
+}
+
 /// Oclgrind reports every access outside a buffer.
 #[test]
 fn a_guessed_launch_keeps_every_example_inside_its_buffers() {
