@@ -71,10 +71,12 @@ fn typing_idling_and_memory(machine: &Machine) {
 
 fn scrolling_a_gibibyte(machine: &Machine) {
     const COUNT: u64 = 1 << 28;
-    machine
-        .write("k.cl", "kernel void k(global uint *out) { out[get_global_id(0)] = 4000000000u - get_global_id(0); }");
+    machine.write(
+        "large.cl",
+        "kernel void k(global uint *out) { out[get_global_id(0)] = 4000000000u - get_global_id(0); }",
+    );
     let (global, out) = (COUNT.to_string(), format!("out=zeros({COUNT})"));
-    let flags = ["k.cl", "--device", "pocl", "--timeout", "60", "--global", &global, "--arg", &out];
+    let flags = ["large.cl", "--device", "pocl", "--timeout", "60", "--global", &global, "--arg", &out];
     let mut terminal = Terminal::sized(machine, &flags, 200, 50);
     terminal.press(F5).sees("✔ ok").press("\x1b4\r").sees("buffer 1 of 1");
     // The lines above the rows have the least and the greatest value.
