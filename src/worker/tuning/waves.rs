@@ -8,6 +8,7 @@ use super::reference::Reference;
 use super::screen::{Entrant, screen};
 use super::{Search, Stop};
 use crate::bench::{self, Samples};
+use crate::launch::plan::Launch;
 use crate::tune::{Candidate, Fate, race};
 use crate::worker::trial::in_parallel;
 
@@ -35,31 +36,45 @@ impl Search<'_> {
         cores.min(MOST_LANES).min(fitting as usize).max(1)
     }
 
-    /// The next candidate that is worth building. Those that are not go into `finished`.
-    fn next_runner(&mut self, finished: &mut Vec<Candidate>) -> Result<Option<Runner>, Stop> {
-        while let Some(mut candidate) = self.next_candidate()? {
+    /// Adds candidates that are worth building, up to `count`. Those that are not go into `finished`.
+    fn line_up(
+        &mut self,
+        queue: &mut VecDeque<Runner>,
+        count: usize,
+        finished: &mut Vec<Candidate>,
+    ) -> Result<(), Stop> {
+        while queue.len() < count
+            && let Some(mut candidate) = self.next_candidate()?
+        {
             match screen(&candidate.settings, self.work, self.context) {
-                Ok(entrant) => return Ok(Some(Runner { candidate, entrant, needs_new_helper: false })),
-                Err(setback) => candidate.disqualify(setback.verdict()?),
+                Ok(entrant) => queue.push_back(Runner { candidate, entrant, needs_new_helper: false }),
+                Err(setback) => {
+                    candidate.disqualify(setback.verdict()?);
+                    finished.push(candidate);
+                }
             }
-            finished.push(candidate);
         }
-        Ok(None)
+        Ok(())
     }
 
     pub(super) fn race(&mut self, reference: &Reference) -> Result<(), Stop> {
-        let mut lanes =
-            Vec::from_iter((0..self.lane_count(reference)).map(|_| Lane::new(self.device, reference, self.context)));
-        let mut again: VecDeque<Runner> = VecDeque::new();
+        let (count, mut queue) = (self.lane_count(reference), VecDeque::<Runner>::new());
+        let mut lanes = Vec::from_iter((0..count).map(|_| Lane::new(self.device, reference, self.context)));
         loop {
-            let (mut wave, mut finished) = (Vec::from_iter(again.drain(..)), Vec::new());
-            while wave.len() < lanes.len()
-                && let Some(runner) = self.next_runner(&mut finished)?
-            {
-                wave.push(runner);
+            let mut finished = Vec::new();
+            if !self.should_go_on()? {
+                queue.retain(|runner| runner.needs_new_helper);
             }
+            self.line_up(&mut queue, count, &mut finished)?;
+            let wave = Vec::from_iter(queue.drain(..count.min(queue.len())));
+            // The rules see the next wave while this one is built.
+            let (prepared, lined_up) = std::thread::scope(|scope| {
+                let lining_up = scope.spawn(|| self.line_up(&mut queue, count, &mut finished));
+                (prepare(&mut lanes, &wave), lining_up.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            });
+            lined_up?;
             let best = self.fastest().and_then(Candidate::best_ns).unwrap_or(reference.kernel_ns);
-            let (is_last, results) = (wave.is_empty(), run_wave(&mut lanes, &wave, best));
+            let (is_last, results) = (wave.is_empty(), run_wave(prepared, best));
             for (mut runner, (result, was_helper_used)) in wave.into_iter().zip(results) {
                 match result.map_err(Setback::verdict) {
                     Ok(samples) => {
@@ -68,7 +83,7 @@ impl Search<'_> {
                     }
                     // An earlier candidate may have damaged the inputs, or the helper itself.
                     Err(Ok((Fate::Wrong | Fate::Crashed, _))) if was_helper_used => {
-                        again.push_back(Runner { needs_new_helper: true, ..runner });
+                        queue.push_front(Runner { needs_new_helper: true, ..runner });
                         continue;
                     }
                     Err(verdict) => runner.candidate.disqualify(verdict?),
@@ -96,16 +111,21 @@ fn time(lane: &mut Lane, best: u64, warms_up: bool) -> Result<Samples, Setback> 
     }
 }
 
-/// Each runner's times, and whether its helper had launched another before it.
-fn run_wave(lanes: &mut [Lane], wave: &[Runner], best: u64) -> Vec<(Result<Samples, Setback>, bool)> {
-    let primes = wave.len() > 1;
-    let prepared = in_parallel(lanes.iter_mut().zip(wave), |(lane, runner)| {
+/// A runner's launch, and whether its helper had launched another before it.
+type Prepared<'a, 'b> = (Result<Launch, Setback>, bool, &'a mut Lane<'b>);
+
+fn prepare<'a, 'b>(lanes: &'a mut [Lane<'b>], wave: &[Runner]) -> Vec<Prepared<'a, 'b>> {
+    in_parallel(lanes.iter_mut().zip(wave), |(lane, runner)| {
         if runner.needs_new_helper && lane.entered > 0 {
             lane.replace_helper();
         }
         let was_used = lane.entered > 0;
-        (lane.prepare(0, &runner.entrant, primes), was_used, lane)
-    });
+        (lane.prepare(0, &runner.entrant, wave.len() > 1), was_used, lane)
+    })
+}
+
+/// Each runner's times, in place of its launch.
+fn run_wave(prepared: Vec<Prepared>, best: u64) -> Vec<(Result<Samples, Setback>, bool)> {
     // The device has idled during the builds, and may have lowered its clock.
     let mut is_cold = true;
     let timed = prepared.into_iter().map(|(prepared, was_used, lane)| {
