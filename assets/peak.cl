@@ -30,7 +30,9 @@ kernel void measured(global const Vector *in, global uint *out) {
     size_t at = READS == 1 ? get_group_id(0) * step * 16 + get_local_id(0) : get_global_id(0);
     Vector sum = 0;
     SIXTEEN(sum += in[at]; at += step;)
-    out[get_global_id(0)] = total(sum);
+    // A write from each would take bandwidth. The first of a group says that it ran, and the rest only complain.
+    uint missing = 16 * WIDTH - total(sum), is_first = get_local_id(0) == 0;
+    if (missing || is_first) out[get_global_id(0)] = missing + is_first;
 }
 #else
 // A round is 512 multiply-adds in eight independent chains. Each adds one, so the result counts them.

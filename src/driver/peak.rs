@@ -70,8 +70,8 @@ impl Meter<'_> {
         loaded.memory.get_mut(&0).ok_or_else(out_of_order)?.fill(&open.queue, 1)
     }
 
-    /// The shortest of some launches, after which every work-item must have left `expected`.
-    fn best(&mut self, launches: usize, expected: u64, what: &str) -> Result<u64, Finding> {
+    /// The shortest of some launches, after which every work-item must have left what is `expected` of its id.
+    fn best(&mut self, launches: usize, expected: impl Fn(u64) -> u64, what: &str) -> Result<u64, Finding> {
         let announce = self.announce;
         let (open, loaded) = self.parts()?;
         let times = (0..launches).map(|nth| {
@@ -82,7 +82,7 @@ impl Meter<'_> {
         let best = times.collect::<Result<Vec<u64>, Finding>>()?.into_iter().min().unwrap_or(0).max(1);
         let length = 4 * loaded.launch.global[0] as usize;
         let results = self.session.read(1, 0, length)?;
-        let is_right = results.chunks(4).all(|result| result == (expected as u32).to_ne_bytes());
+        let is_right = results.chunks(4).zip(0..).all(|(result, id)| result == (expected(id) as u32).to_ne_bytes());
         is_right.then_some(best).ok_or_else(|| wrong(what))
     }
 
@@ -95,11 +95,11 @@ impl Meter<'_> {
     }
 
     fn memory(&mut self) -> Result<f64, Finding> {
-        let (bytes, mut best) = (self.buffer_bytes(), u64::MAX);
+        let (bytes, group, mut best) = (self.buffer_bytes(), self.group(), u64::MAX);
         for (width, pattern) in [(16, 1), (16, 2), (4, 1)] {
             let items = bytes / (4 * width * READS_PER_ITEM);
             self.load(&format!("-DT=uint -DWIDTH={width} -DREADS={pattern}"), items, &[bytes, 4 * items])?;
-            best = best.min(self.best(LAUNCHES, width * READS_PER_ITEM, "its memory")?);
+            best = best.min(self.best(LAUNCHES, |id| u64::from(id % group == 0), "its memory")?);
         }
         Ok(1e9 * bytes as f64 / best as f64)
     }
@@ -116,7 +116,7 @@ impl Meter<'_> {
                 0,
                 &(rounds as u32).to_ne_bytes(),
             )?;
-            self.best(launches, rounds * STEPS_PER_ROUND * width, scalar)
+            self.best(launches, |_| rounds * STEPS_PER_ROUND * width, scalar)
         };
         let rounds = (LAUNCH_NS / time(1, 2)?).clamp(1, MOST_ROUNDS);
         Ok(2e9 * (items * rounds * STEPS_PER_ROUND * width) as f64 / time(rounds, LAUNCHES)? as f64)
@@ -127,7 +127,7 @@ impl Meter<'_> {
         let (open, loaded) = self.parts()?;
         loaded.memory.get_mut(&0).ok_or_else(out_of_order)?.write(&open.queue, 0, &[0; 4])?;
         loaded.launch.global.clone_from(&loaded.launch.local);
-        self.best(1, 0, "a launch")?;
+        self.best(1, |_| 0, "a launch")?;
         let (open, loaded) = self.parts()?;
         let waits = (0..200).map(|_| Ok(loaded.run(open, None)?.wall)).collect::<Result<Vec<u64>, Finding>>()?;
         Ok(Spread::of(&waits).map_or(0, |spread| spread.median))
