@@ -126,8 +126,8 @@ fn search(work: &Work, limits: Limits, device: &Device, context: &Context, tunin
     search.deadline += started.elapsed();
     search.waiting.extend((!resumed.iter().any(|candidate| candidate.is_current)).then_some(current));
     search.announce(resumed);
-    search.race(&reference)?;
-    search.play_off(&reference)?;
+    let lanes = search.race(&reference)?;
+    search.play_off(&reference, lanes)?;
     let is_complete = search.tuning.covered() >= grid.size;
     search.tuning.end = Some(if is_complete { End::Complete } else { End::Budget });
     if is_complete {

@@ -8,25 +8,36 @@ use super::screen::{screen, work_for};
 use super::{Search, Stop};
 use crate::bench::{self, Samples, Timing};
 use crate::finding::{Finding, Rule};
+use crate::launch::plan::Launch;
 use crate::tune::{Fate, race};
 use crate::worker::job::{Event, Status};
+use crate::worker::trial::in_parallel;
 use crate::worker::work;
 
 /// The candidate that was at work, and what befell it.
 type Mishap = (usize, Setback);
 
 impl Search<'_> {
-    fn take_turns(&self, leaders: &[usize], reference: &Reference) -> Result<Vec<Vec<u64>>, Mishap> {
-        let (mut lane, mut launches) = (Lane::new(self.device, reference, self.context), Vec::new());
-        for &at in leaders {
+    /// Builds and verifies each leader in a seat of its own.
+    fn seat(&self, leaders: &[usize], lane: &mut Lane) -> Result<Vec<Launch>, Mishap> {
+        let seated = leaders.iter().map(|&at| {
             let entrant = screen(&self.tuning.candidates[at].settings, self.work, self.context);
             let ready = entrant.and_then(|entrant| {
                 let launch = lane.prepare(at, &entrant, false)?;
                 lane.time(race::TURN, true)?;
                 lane.verify().map(|()| launch)
             });
-            launches.push(ready.map_err(|setback| (at, setback))?);
-        }
+            ready.map_err(|setback| (at, setback))
+        });
+        seated.collect()
+    }
+
+    fn take_turns(&self, leaders: &[usize], mut lane: Lane, spare: Vec<Lane>) -> Result<Vec<Vec<u64>>, Mishap> {
+        // A GPU's driver takes its time over each context that ends, and nothing is timed yet.
+        let launches = std::thread::scope(|scope| {
+            scope.spawn(|| in_parallel(spare, drop));
+            self.seat(leaders, &mut lane)
+        })?;
         leaders.last().map(|&at| lane.time(bench::WARM_UP, false).map_err(|setback| (at, setback))).transpose()?;
         let (started, mut timings) = (Instant::now(), vec![Vec::<Timing>::new(); leaders.len()]);
         for round in 0.. {
@@ -75,7 +86,7 @@ impl Search<'_> {
         Ok(())
     }
 
-    pub(super) fn play_off(&mut self, reference: &Reference) -> Result<(), Stop> {
+    pub(super) fn play_off(&mut self, reference: &Reference, mut lanes: Vec<Lane>) -> Result<(), Stop> {
         let raced = Vec::from_iter(self.tuning.candidates.iter().map(|each| each.spread().map(|spread| spread.median)));
         loop {
             let leaders = race::leaders(&self.tuning.candidates);
@@ -84,10 +95,15 @@ impl Search<'_> {
                 return Err(Stop::Failed(vec![finding.help("The table says what became of each.")]));
             }
             (self.context.emit)(Event::Progress(format!("measuring the {} leaders again", leaders.len())));
-            match self.take_turns(&leaders, reference) {
+            let used = lanes.pop();
+            let (was_used, lane) =
+                (used.is_some(), used.unwrap_or_else(|| Lane::new(self.device, reference, self.context)));
+            match self.take_turns(&leaders, lane, std::mem::take(&mut lanes)) {
                 Ok(times) => {
                     leaders.iter().zip(times).for_each(|(&at, times)| self.tuning.candidates[at].times = times)
                 }
+                // A candidate of the race may have damaged that helper.
+                Err((_, Setback::Out(_))) if was_used => continue,
                 Err(mishap) => {
                     self.blame(mishap, &leaders)?;
                     continue;

@@ -8,6 +8,7 @@ use super::reference::Reference;
 use super::screen::{Entrant, screen};
 use super::{Search, Stop};
 use crate::bench::{self, Samples};
+use crate::device::DeviceKind;
 use crate::launch::plan::Launch;
 use crate::tune::{Candidate, Fate, race};
 use crate::worker::trial::in_parallel;
@@ -24,14 +25,19 @@ struct Runner {
     needs_new_helper: bool,
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
     fn lane_count(&self, reference: &Reference) -> usize {
         if self.work.task.spec.tune.defines.is_empty() && !self.device.is_pocl() {
             // There is one program, and nothing to compile for each local size.
             return 1;
         }
         let memory = self.device.properties.number("CL_DEVICE_GLOBAL_MEM_SIZE").unwrap_or(0);
-        let fitting = (memory / 2 / (2 * reference.buffer_bytes + CONTEXT_BYTES)).min(self.grid.size / LEAST_PER_LANE);
+        let worthwhile = match self.device.kind() {
+            // Its driver starts and ends contexts one at a time, each in about the time of two builds.
+            DeviceKind::Gpu => (self.grid.size / 2).isqrt(),
+            _ => self.grid.size / LEAST_PER_LANE,
+        };
+        let fitting = (memory / 2 / (2 * reference.buffer_bytes + CONTEXT_BYTES)).min(worthwhile);
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         cores.min(MOST_LANES).min(fitting as usize).max(1)
     }
@@ -57,7 +63,11 @@ impl Search<'_> {
         Ok(())
     }
 
-    pub(super) fn race(&mut self, reference: &Reference) -> Result<(), Stop> {
+    /// Gives the lanes, whose helpers still live.
+    pub(super) fn race<'b>(&mut self, reference: &'b Reference) -> Result<Vec<Lane<'b>>, Stop>
+    where
+        'a: 'b,
+    {
         let (count, mut queue) = (self.lane_count(reference), VecDeque::<Runner>::new());
         let mut lanes = Vec::from_iter((0..count).map(|_| Lane::new(self.device, reference, self.context)));
         loop {
@@ -92,9 +102,7 @@ impl Search<'_> {
             }
             self.record(finished);
             if is_last {
-                // A GPU's driver takes its time over each context that ends.
-                in_parallel(lanes, drop);
-                return Ok(());
+                return Ok(lanes);
             }
         }
     }
