@@ -10,6 +10,8 @@ pub const INCLUDE_DEPTH: usize = 199;
 /// In one expression of a kernel.
 pub const SOURCE_OPERATORS: usize = 50_000;
 pub const EXPRESSION_DEPTH: usize = 64;
+/// Of a macro that a launch names, with the macros in it pasted in.
+pub const MACRO_TOKENS: usize = 4096;
 /// What is kept of a build log, and of each stream that a driver prints to.
 pub const OUTPUT_BYTES: usize = 1 << 20;
 /// What is shown of a compiler's output.

@@ -5,7 +5,8 @@ use std::collections::{HashMap, HashSet};
 
 use super::expr::{Expr, Operator};
 use super::number::Number;
-use crate::limits::EXPRESSION_DEPTH;
+use crate::limits::{EXPRESSION_DEPTH, MACRO_TOKENS};
+use crate::source::lexer::{self, Token};
 use crate::source::outline::Outline;
 
 /// The calls that give a number.
@@ -112,23 +113,46 @@ impl<'a> Scope<'a> {
         }
     }
 
+    /// As C does, it pastes in the macros that the body names. One in brackets may as well stay a name.
+    fn body(&self, name: &str, tokens: &'a [Token<'a>]) -> Result<Expr, String> {
+        let is_bracketed = |tokens: &[Token]| {
+            tokens.first().is_some_and(|first| first.text == "(") && lexer::closing(tokens, 0) + 1 == tokens.len()
+        };
+        let (mut waiting, mut body) = (vec![tokens.iter()], Vec::new());
+        for _ in 0..MACRO_TOKENS {
+            let Some(inner) = waiting.last_mut() else {
+                return Expr::from_tokens(&body).map_err(|_| format!("the macro `{name}` is not a number"));
+            };
+            match inner.next().map(|token| (token, self.outline.meaning(token.text))) {
+                None => drop(waiting.pop()),
+                Some((token, _)) if is_octal(token.text) => {
+                    return Err(format!("the macro `{name}` has a number with a leading 0, which C reads as octal"));
+                }
+                Some((token, Some(inner))) if !is_bracketed(inner) && !self.redefined.contains_key(token.text) => {
+                    waiting.push(inner.iter());
+                }
+                Some((token, _)) => body.push(*token),
+            }
+        }
+        Err(format!("the macro `{name}` is defined by itself, or grows past {MACRO_TOKENS} tokens"))
+    }
+
     fn named(&self, name: &str, depth: usize) -> Result<Number, String> {
         if let Some(known) = self.known.borrow().get(name) {
             return known.clone();
         }
         let value = match (self.outline.meaning(name), self.arguments.get(name), name.to_lowercase().as_str()) {
             _ if self.redefined.contains_key(name) => self.evaluate(&self.redefined[name], depth + 1),
-            (Some(tokens), _, _) if tokens.iter().any(|token| is_octal(token.text)) => {
-                Err(format!("the macro `{name}` has a number with a leading 0, which C reads as octal"))
-            }
-            (Some(tokens), _, _) => Expr::from_tokens(tokens)
-                .map_err(|_| format!("the macro `{name}` is not a number"))
-                .and_then(|expr| self.evaluate(&expr, depth + 1)),
+            (Some(tokens), _, _) => self.body(name, tokens).and_then(|expr| self.evaluate(&expr, depth + 1)),
             (_, Some(expr), _) => self.evaluate(expr, depth + 1),
             (_, _, "nan") => Ok(Number::Float(f64::NAN)),
             (_, _, "inf" | "infinity") => Ok(Number::Float(f64::INFINITY)),
             (_, _, "true") => Ok(Number::Int(1)),
             (_, _, "false") => Ok(Number::Int(0)),
+            _ if self.outline.has_several_meanings(name) => Err(format!(
+                "the source defines `{name}` more than once, and only its compiler knows which counts; \
+                 move it under [define], or write the number"
+            )),
             _ => Err(format!("`{name}` is not defined; give it a value under [define], or with -D")),
         };
         self.known.borrow_mut().insert(name.to_owned(), value.clone());

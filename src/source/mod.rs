@@ -1,5 +1,6 @@
 //! Facts about a program, as plain data. Nothing here needs a device.
 
+mod branches;
 pub mod calls;
 #[allow(unsafe_code)]
 pub mod clang;

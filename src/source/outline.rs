@@ -1,10 +1,11 @@
 //! What the lexer alone can tell of a program: its functions, macros and plain typedefs.
 //!
-//! It sees every `#if` branch and expands no macro with parameters, so it serves only for
+//! It sees the code of every `#if` branch and expands no macro with parameters, so it serves only for
 //! guesses, and to fill in what a better witness leaves out.
 
 use std::collections::{HashMap, HashSet};
 
+use super::branches::Branches;
 use super::file::SourceFile;
 use super::lexer::{self, Token, closing, split_commas};
 use super::program::Program;
@@ -32,13 +33,11 @@ const QUALIFIERS: [&str; 8] =
 impl<'a> Outline<'a> {
     pub fn of(program: &'a Program) -> Self {
         let mut outline = Self::default();
-        for file in program.all_files() {
-            let lexed = lexer::lex(&file.text);
-            for directive in &lexed.directives {
-                if let [keyword, name, value @ ..] = directive.as_slice()
-                    && keyword.text == "define"
-                    && value.first().is_none_or(|first| first.start > name.span().end)
-                {
+        let files = Vec::from_iter(program.all_files().iter().map(|file| lexer::lex(&file.text)));
+        let branches = Branches::new(program, &files);
+        for (file, lexed) in program.all_files().iter().zip(&files) {
+            for (name, value) in branches.definitions(lexed) {
+                if value.first().is_none_or(|first| first.start > name.span().end) {
                     outline.alias(name.text, value);
                 }
             }
@@ -57,6 +56,10 @@ impl<'a> Outline<'a> {
     /// What a macro or typedef stands for, if that is beyond doubt.
     pub fn meaning(&self, name: &str) -> Option<&[Token<'a>]> {
         self.aliases.get(name)?.as_deref()
+    }
+
+    pub fn has_several_meanings(&self, name: &str) -> bool {
+        self.aliases.get(name).is_some_and(Option::is_none)
     }
 
     fn read_declarations(&mut self, file: &'a SourceFile, code: &[Token<'a>]) {

@@ -58,6 +58,11 @@ const OPAQUE_TYPES: [&str; 16] = [
     "image3d_t",
 ];
 
+/// A compiler may predefine a macro of this name.
+pub fn is_reserved(name: &str) -> bool {
+    ["_", "cl_", "CL_", "cles_", "FP_FAST", "POCL_", "NV_", "AMD_"].iter().any(|start| name.starts_with(start))
+}
+
 pub fn is_keyword(word: &str) -> bool {
     KEYWORDS.contains(&word.trim_start_matches("__")) || Space::of_keyword(word).is_some()
 }

@@ -32,9 +32,7 @@ fn tested_names(program: &Program) -> BTreeSet<String> {
     let mut own: HashSet<&str> = named(&["define"]).filter_map(|tokens| Some(tokens.get(1)?.text)).collect();
     own.extend(program.options.defines.iter().map(|(name, _)| name.as_str()));
     let is_compilers = |name: &&str| {
-        let is_reserved =
-            ["_", "cl_", "CL_", "cles_", "FP_FAST", "POCL_", "NV_", "AMD_"].iter().any(|start| name.starts_with(start));
-        is_reserved
+        crate::source::vocabulary::is_reserved(name)
             && !name.starts_with("__has_")
             && !matches!(*name, "__LINE__" | "__FILE__" | "__COUNTER__")
             && !own.contains(name)

@@ -225,7 +225,9 @@ fn expression(value: &Value) -> Result<Expr, String> {
         Value::Boolean(truth) => Ok(Expr::int((*truth.value()).into())),
         Value::String(text) => Expr::parse(text.value()),
         Value::Array(members) => members.iter().map(expression).collect::<Result<_, _>>().map(Expr::List),
-        Value::Datetime(_) | Value::InlineTable(_) => Err("it must be a number, a list or a string".to_owned()),
+        Value::Datetime(_) | Value::InlineTable(_) => {
+            Err("it must be a number, a list or a string, such as 2, [1, 2] or \"random(1024)\"".to_owned())
+        }
     }
 }
 

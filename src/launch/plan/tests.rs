@@ -24,6 +24,24 @@ fn a_guard_shows_which_scalar_is_the_length() {
 }
 
 #[test]
+fn a_size_reads_the_sources_macros_as_the_compiler_does() {
+    let global = |macros: &str| {
+        let launch = planned(&format!("{macros}\n/* cltui\nglobal = ['N']*/{SCALE}")).launch;
+        launch.map(|launch| launch.global[0]).map_err(|finding| finding.message)
+    };
+    assert_eq!(global("#ifdef BIG\n#define N 32\n#else\n#define N 8\n#endif"), Ok(8));
+    assert_eq!(global("#define A 8 + 2\n#define B A\n#define N B * 3"), Ok(14));
+    assert_eq!(global("#define A (8) + (2)\n#define B (A)\n#define N B * A"), Ok(82));
+    for (macros, cause) in [
+        ("#if 0\n#define N 8\n#endif", "not defined"),
+        ("#ifdef cl_khr_fp64\n#define N 32\n#else\n#define N 8\n#endif", "more than once"),
+        ("#define N N + N", "defined by itself"),
+    ] {
+        assert!(global(macros).unwrap_err().contains(cause), "{macros}");
+    }
+}
+
+#[test]
 fn guesses_follow_what_is_given() {
     let expected = "global = 100, out = zeros(100), gain = 0.5, cells = 100";
     assert_eq!(guessed(&format!("/* cltui\nargs.in = 'iota(100)'*/{SCALE}")), expected);
