@@ -135,6 +135,7 @@ impl Reviewer<'_> {
             || !spec.steps.is_empty()
             || spec.reference.is_some();
         self.others = plan.sequence.launches;
+        self.review.findings.extend(plan.sequence.notes);
         match plan.launch {
             Ok(launch) => self.launch = Some(launch),
             Err(finding) if is_asked_for && self.review.is_exact => {

@@ -5,7 +5,7 @@ use strum::{Display, EnumString};
 
 use crate::finding::Place;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, strum::EnumIter)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Display, EnumString, strum::EnumIter)]
 #[strum(serialize_all = "lowercase")]
 pub enum Scalar {
     Char,

@@ -93,6 +93,16 @@ mod tests {
     }
 
     #[test]
+    fn a_winner_that_seems_beaten_gives_its_time_from_the_race() {
+        let explains = |other_ns| {
+            let candidates = vec![Candidate { fate: Fate::Winner, ..timed(980, true) }, timed(other_ns, false)];
+            let tuning = crate::tune::Tuning { candidates, raced_ns: Some(930), ..Default::default() };
+            tuning.conclusion().iter().any(|line| line.contains("In the race it took 930"))
+        };
+        assert_eq!([950, 990].map(explains), [true, false]);
+    }
+
+    #[test]
     fn a_disqualified_candidate_cannot_lead_and_close_ones_tie() {
         let mut all = [(10, false), (1000, false), (1015, false), (1100, false), (9000, false), (5000, true)]
             .map(|(ns, is_current)| timed(ns, is_current));

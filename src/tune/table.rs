@@ -75,7 +75,13 @@ impl Tuning {
             let ties = self.candidates.iter().filter(|each| each.fate == Fate::Tie).count() as u64;
             let tie = format!("{} cannot be told from it, and may win next time.", text::counted(ties, "other"));
             lines.extend((ties > 0).then_some(tie));
-            let raced = self.raced_ns.filter(|raced| raced.abs_diff(best.median) > best.median / 5);
+            // Those that were not measured again keep their times from the race, and may seem to beat it.
+            let seems_beaten = self.candidates.iter().any(|each| {
+                each.fate == Fate::Timed && each.spread().is_some_and(|spread| spread.median < best.median)
+            });
+            let raced = self
+                .raced_ns
+                .filter(|&raced| raced.abs_diff(best.median) > best.median / 5 || seems_beaten && raced < best.median);
             lines.extend(
                 raced.map(|ns| format!("In the race it took {}, so the device's speed varies.", text::nanoseconds(ns))),
             );

@@ -94,6 +94,19 @@ fn check_finds_a_later_steps_faults_without_a_driver() {
 }
 
 #[test]
+fn a_step_that_takes_a_buffers_bits_as_another_kind_of_number_is_noted_once() {
+    for (later, notes) in [("float", 1), ("uint", 0), ("int4", 0)] {
+        let steps = "[[step]]\nkernel = 'twice'\n[[step]]\nkernel = 'clear'\nglobal = ['1 + round % 1']\nrepeat = 2";
+        let clear = format!("\nkernel void clear(global {later} *out) {{ out[0] = 0; }}");
+        let answer = Machine::with_pocl().run(&(source(&format!("{BUFFERS}{steps}")) + &clear), &[]);
+        assert_eq!(answer.json["findings"].as_array().unwrap().len(), notes, "{}", answer.json);
+        if notes > 0 {
+            answer.assert_finding(0, "argument-mismatch", &["`out` holds int", "`clear`", "as float"]);
+        }
+    }
+}
+
+#[test]
 fn a_pipeline_that_cannot_work_says_why_and_where() {
     for (steps, status, words, line) in [
         ("[[step]]\nkernel = 'twise'", 1, "twice", 7),

@@ -174,6 +174,8 @@ pub struct Sequence {
     pub order: Vec<usize>,
     /// A pipeline's shared buffers.
     pub results: Vec<Argument>,
+    /// What is allowed, and may not be meant.
+    pub notes: Vec<crate::finding::Finding>,
 }
 
 impl Sequence {

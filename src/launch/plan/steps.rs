@@ -6,13 +6,13 @@ use super::{
     Argument, Buffer, Launch, Sequence, Shared, Value, arguments, by_position, choose_kernel, mismatch, plan_kernel,
     seed, unreadable,
 };
-use crate::finding::Finding;
+use crate::finding::{Finding, Rule};
 use crate::launch::data::{self, Source};
 use crate::launch::expr::Expr;
 use crate::launch::scope::Scope;
 use crate::launch::spec::{Setting, Spec};
 use crate::source::outline::Outline;
-use crate::source::types::{Signature, Space};
+use crate::source::types::{Scalar, Signature, Space};
 use crate::{limits, text};
 
 /// Counts a step's repeats from 0, in its expressions.
@@ -32,6 +32,24 @@ struct Planner<'a> {
     /// The parameters for which a step has no value of its own.
     taken: HashSet<String>,
     sequence: Sequence,
+}
+
+/// Another width or sign is everyday use. Floats taken for integers, or for other floats, seldom are.
+fn reinterpretation(first: &Argument, later: &Argument, kernel: &str) -> Option<Finding> {
+    let floats = |argument: &Argument| {
+        let lanes = argument.element.lanes.iter().map(|lane| Some(lane.scalar).filter(|scalar| scalar.is_float()));
+        HashSet::<Option<Scalar>>::from_iter(lanes)
+    };
+    let is_other = floats(first).is_disjoint(&floats(later));
+    let (name, held, taken) = (&first.name, &first.element.name, &later.element.name);
+    is_other.then(|| {
+        Finding::note(
+            Rule::ArgumentMismatch,
+            format!("`{name}` holds {held}, and `{kernel}` takes its bytes as {taken}"),
+        )
+        .at(later.place.clone())
+        .help("Nothing is converted between steps. Unless the bits are wanted, give both parameters one type.")
+    })
 }
 
 impl<'a> Planner<'a> {
@@ -122,6 +140,8 @@ impl<'a> Planner<'a> {
             ))
             .at(argument.place.clone()));
         }
+        let note = reinterpretation(first, argument, &launch.kernel);
+        self.sequence.notes.extend(note.filter(|note| !self.sequence.notes.contains(note)));
         let shared = Some(Box::new(Shared::of(name, first)));
         if let Value::Buffer(buffer) = &mut first.value {
             buffer.is_writable |= own.is_writable;
