@@ -34,11 +34,8 @@ pub struct Branches<'a> {
 
 impl<'a> Branches<'a> {
     pub fn new(program: &'a Program, files: &[Lexed<'a>]) -> Self {
-        let after = |keyword: &str| {
-            let directives = files.iter().flat_map(|lexed| &lexed.directives);
-            let names = directives.filter_map(|tokens| tokens.first_chunk().filter(|[own, _]| own.text == keyword));
-            names.map(|[_, name]| name.text).collect()
-        };
+        let after =
+            |keyword: &str| files.iter().flat_map(|lexed| lexed.names_after(keyword)).map(|name| name.text).collect();
         Self { program, defined: after("define"), undefined: after("undef") }
     }
 

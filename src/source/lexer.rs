@@ -103,6 +103,16 @@ pub struct Lexed<'a> {
     pub directives: Vec<Vec<Token<'a>>>,
 }
 
+impl<'a> Lexed<'a> {
+    /// The name in each directive of one kind, such as `define`.
+    pub fn names_after(&self, keyword: &str) -> impl Iterator<Item = Token<'a>> {
+        self.directives.iter().filter_map(move |tokens| match tokens.as_slice() {
+            [own, name, ..] if own.text == keyword => Some(*name),
+            _ => None,
+        })
+    }
+}
+
 pub fn lex(text: &str) -> Lexed<'_> {
     let mut lexed = Lexed::default();
     let (mut previous_end, mut line_is_new, mut continued, mut in_directive) = (0, true, false, false);

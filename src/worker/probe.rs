@@ -11,34 +11,31 @@ use crate::launch::results::Outcome;
 use crate::limits;
 use crate::protocol::{Built, Phase, Request};
 use crate::source::dialect::Macros;
-use crate::source::lexer;
 use crate::source::program::{Program, Unit};
 use crate::source::types::{Element, Scalar};
+use crate::source::{lexer, vocabulary};
 
 const ANSWER_BYTES: usize = 1 << 15;
 const MOST_NAMES: usize = 200;
 
 /// The names that the program's conditionals test, and that a compiler might define.
 fn tested_names(program: &Program) -> BTreeSet<String> {
-    let directives: Vec<_> = program
-        .all_files()
-        .iter()
-        .filter(|file| file.text.contains("if"))
-        .flat_map(|file| lexer::lex(&file.text).directives)
-        .collect();
-    let named = |keywords: &'static [&str]| {
-        directives.iter().filter(|tokens| tokens.first().is_some_and(|first| keywords.contains(&first.text)))
-    };
-    let mut own: HashSet<&str> = named(&["define"]).filter_map(|tokens| Some(tokens.get(1)?.text)).collect();
+    let texts = program.all_files().iter().map(|file| &file.text).filter(|text| text.contains("if"));
+    let files = Vec::from_iter(texts.map(|text| lexer::lex(text)));
+    let mut own: HashSet<&str> =
+        files.iter().flat_map(|lexed| lexed.names_after("define")).map(|name| name.text).collect();
     own.extend(program.options.defines.iter().map(|(name, _)| name.as_str()));
     let is_compilers = |name: &&str| {
-        crate::source::vocabulary::is_reserved(name)
+        vocabulary::is_reserved(name)
             && !name.starts_with("__has_")
             && !matches!(*name, "__LINE__" | "__FILE__" | "__COUNTER__")
             && !own.contains(name)
     };
-    let tested =
-        named(&["if", "ifdef", "ifndef", "elif"]).flatten().filter(|token| token.is_word()).map(|token| token.text);
+    let conditions = files
+        .iter()
+        .flat_map(|lexed| &lexed.directives)
+        .filter(|tokens| tokens.first().is_some_and(|first| matches!(first.text, "if" | "ifdef" | "ifndef" | "elif")));
+    let tested = conditions.flatten().filter(|token| token.is_word()).map(|token| token.text);
     tested.filter(is_compilers).take(MOST_NAMES).map(str::to_owned).collect()
 }
 

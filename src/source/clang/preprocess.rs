@@ -22,11 +22,8 @@ fn is_symbolic(name: &str) -> bool {
 
 /// A macro that stands for itself still counts as defined, and is left for the driver to expand.
 fn wrapper(header: &str) -> String {
-    let directives = lexer::lex(header).directives;
-    let names = directives.iter().filter_map(|tokens| match tokens.as_slice() {
-        [keyword, name, ..] if keyword.text == "define" && is_symbolic(name.text) => Some(name.text),
-        _ => None,
-    });
+    let lexed = lexer::lex(header);
+    let names = lexed.names_after("define").map(|name| name.text).filter(|name| is_symbolic(name));
     let kept: String =
         names.map(|name| format!("#ifdef {name}\n#undef {name}\n#define {name} {name}\n#endif\n")).collect();
     format!("{kept}#include \"{SOURCE_NAME}\"\n")
