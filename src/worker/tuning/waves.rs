@@ -9,7 +9,6 @@ use super::screen::{Entrant, screen};
 use super::{Search, Stop};
 use crate::bench::{self, Samples};
 use crate::device::DeviceKind;
-use crate::launch::plan::Launch;
 use crate::tune::{Candidate, Fate, race};
 use crate::worker::trial::in_parallel;
 
@@ -64,10 +63,7 @@ impl<'a> Search<'a> {
     }
 
     /// Gives the lanes, whose helpers still live.
-    pub(super) fn race<'b>(&mut self, reference: &'b Reference) -> Result<Vec<Lane<'b>>, Stop>
-    where
-        'a: 'b,
-    {
+    pub(super) fn race(&mut self, reference: &'a Reference) -> Result<Vec<Lane<'a>>, Stop> {
         let (count, mut queue) = (self.lane_count(reference), VecDeque::<Runner>::new());
         let mut lanes = Vec::from_iter((0..count).map(|_| Lane::new(self.device, reference, self.context)));
         loop {
@@ -119,8 +115,8 @@ fn time(lane: &mut Lane, best: u64, warms_up: bool) -> Result<Samples, Setback> 
     }
 }
 
-/// A runner's launch, and whether its helper had launched another before it.
-type Prepared<'a, 'b> = (Result<Launch, Setback>, bool, &'a mut Lane<'b>);
+/// Whether a runner is ready, and whether its helper had launched another before it.
+type Prepared<'a, 'b> = (Result<(), Setback>, bool, &'a mut Lane<'b>);
 
 fn prepare<'a, 'b>(lanes: &'a mut [Lane<'b>], wave: &[Runner]) -> Vec<Prepared<'a, 'b>> {
     in_parallel(lanes.iter_mut().zip(wave), |(lane, runner)| {
@@ -128,16 +124,16 @@ fn prepare<'a, 'b>(lanes: &'a mut [Lane<'b>], wave: &[Runner]) -> Vec<Prepared<'
             lane.replace_helper();
         }
         let was_used = lane.entered > 0;
-        (lane.prepare(0, &runner.entrant, wave.len() > 1), was_used, lane)
+        (lane.prepare(0, &runner.entrant, wave.len() > 1).map(drop), was_used, lane)
     })
 }
 
-/// Each runner's times, in place of its launch.
+/// Each runner's times, and whether its helper had launched another before it.
 fn run_wave(prepared: Vec<Prepared>, best: u64) -> Vec<(Result<Samples, Setback>, bool)> {
     // The device has idled during the builds, and may have lowered its clock.
     let mut is_cold = true;
     let timed = prepared.into_iter().map(|(prepared, was_used, lane)| {
-        (prepared.and_then(|_| time(lane, best, std::mem::take(&mut is_cold))), was_used, lane)
+        (prepared.and_then(|()| time(lane, best, std::mem::take(&mut is_cold))), was_used, lane)
     });
     in_parallel(Vec::from_iter(timed), |(samples, was_used, lane)| {
         let verified = samples.and_then(|samples| lane.verify().map(|()| samples));
