@@ -6,7 +6,7 @@ mod tune;
 use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Margin, Rect};
-use ratatui::text::Line;
+use ratatui::text::{Line, Text};
 use ratatui::widgets::Padding;
 
 use super::widgets::{border, clipped, draw_lines, framed, padded, paragraph, row};
@@ -127,13 +127,20 @@ fn table(frame: &mut Frame, app: &mut App, rows: &[Vec<String>], area: Rect) {
     );
 }
 
+/// Side by side where the whole table fits beside a readable plot.
+fn plot_and_table(rows: &[Vec<String>], area: Rect) -> [Rect; 2] {
+    const NARROWEST_PLOT: usize = 68;
+    let width = Text::raw(export::aligned(rows)).width();
+    match width + NARROWEST_PLOT <= area.width.into() {
+        true => Layout::horizontal([Fill(1), Length(width as u16)]).spacing(2).areas(area),
+        false => Layout::vertical([Fill(1), Length((rows.len() as u16).min(area.height / 3))]).spacing(1).areas(area),
+    }
+}
+
 fn swept(frame: &mut Frame, app: &mut App, area: Rect) -> bool {
     let results = app.bench.swept.as_ref().map_or(&[][..], |swept| &swept.results);
     let (Some(plot), rows) = (sweep::plot(results), sweep::table(results)) else { return false };
-    let [picture, list] = match area.width {
-        ..130 => Layout::vertical([Fill(1), Length((rows.len() as u16).min(area.height / 3))]).spacing(1).areas(area),
-        _ => Layout::horizontal([Fill(1), Length(62)]).spacing(2).areas(area),
-    };
+    let [picture, list] = plot_and_table(&rows, area);
     frame.render_widget(&plot, picture);
     table(frame, app, &rows, list);
     true
@@ -179,4 +186,18 @@ fn code(frame: &mut Frame, app: &mut App, area: Rect) -> bool {
     });
     draw_lines(frame, shown.collect(), area);
     true
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sweeps_table_is_never_cut_to_make_room_for_the_plot() {
+        let rows = vec![vec!["x".repeat(40), "y".repeat(38)]; 3];
+        let [plot, table] = plot_and_table(&rows, Rect::new(0, 0, 196, 45));
+        assert_eq!((plot.width, table.width, table.y), (114, 80, 0));
+        let [plot, table] = plot_and_table(&rows, Rect::new(0, 0, 136, 45));
+        assert_eq!((plot.width, table.width, table.y), (136, 136, 42));
+    }
 }
